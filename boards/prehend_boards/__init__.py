@@ -1,0 +1,1 @@
+"""The board and task files that ship with Prehend."""

@@ -1,0 +1,242 @@
+"""Every key of a board file, with its default, bounds and meaning."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from prehend.board.fields import REQUIRED, as_table, option
+
+FORMAT = 1
+
+CLOSE, OPEN, SWITCH = range(3)
+"""The order of the electrode sites, in a frame and everywhere after it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loop:
+    rate_hz: int = option(200, "Ticks a second.", 50, 1000)
+    priority: int = option(50, "Real-time priority of the tick; the sampler gets one more.", 1, 98)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Adc:
+    chip: Literal["mcp3008", "mcp3208", "ads1299"] = option("mcp3208", "The converter.")
+    device: str = option("/dev/spidev0.0", "Its SPI device.")
+    spi_hz: int = option(1_000_000, "SPI clock.", 100_000, 4_000_000)
+    reference_v: float = option(3.3, "MCP chips: the reference voltage.", 1.0, 5.5)
+    amplifier_gain: float = option(200.0, "MCP chips: gain from electrode to input.", 1, 50_000)
+    pga_gain: Literal[1, 2, 4, 6, 8, 12, 24] = option(24, "ADS1299: its own gain.")
+    ready_pin: int = option(25, "ADS1299: the GPIO wired to DRDY.", 0, 27)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Emg:
+    rate_hz: int = option(1000, "Samples a second.", 200, 4000)
+    signal: Literal["raw", "envelope"] = option(
+        "raw", "What the sensors put out. An envelope (MyoWare ENV) skips the filters."
+    )
+    high_pass_hz: float = option(20.0, "Lower edge of the band.", 5, 150)
+    low_pass_hz: float = option(450.0, "Upper edge of the band, below half the rate.", 50, 1900)
+    mains_hz: Literal[50, 60] = option(50, "Notched, with its second and third harmonics.")
+    envelope_s: float = option(0.07, "Smoothing of a raw signal: longer is steadier.", 0.01, 0.5)
+    max_hum_uv: float = option(150.0, "Mains hum (RMS) above this is a fault.", 10, 10_000)
+    recording_uv_per_unit: float = option(
+        8.0, "Microvolts in one unit of a recording that is played.", 1e-9, 1e12
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Site:
+    channel: int = option(REQUIRED, "ADC input.", 0, 7)
+    recording_column: int | None = option(
+        None, "Column to play from a recording, if not `channel`.", 0, 255
+    )
+    gain: float = option(1.0, "Multiplies the envelope before the thresholds.", 0.05, 20)
+    threshold_uv: float = option(50.0, "Envelope at which movement starts.", 1, 100_000)
+    full_uv: float = option(300.0, "Envelope that gives full speed.", 2, 200_000)
+    cocontraction_uv: float = option(120.0, "Both sites past this is a switch.", 1, 200_000)
+
+    @property
+    def column(self) -> int:
+        return self.channel if self.recording_column is None else self.recording_column
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sites:
+    close: Site = option(REQUIRED, "The muscle that closes, usually the wrist flexors.")
+    open: Site = option(REQUIRED, "The muscle that opens, usually the wrist extensors.")
+    switch: Site | None = option(None, "A third muscle, for switching.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Control:
+    strategy: Literal["greatest", "first"] = option(
+        "greatest", "Which site wins: the stronger, or the first past its threshold."
+    )
+    hysteresis: float = option(0.8, "A site rests below this share of its threshold.", 0.3, 1)
+    speed_map: tuple[float, ...] = option(
+        (0.15, 0.5, 1.0), "Shares of top speed at even steps from threshold to full.", 0.01, 1
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Switching:
+    mode: Literal["fixed", "adaptive"] = option("adaptive", "How the list is ordered.")
+    by: Literal["cocontraction", "third_muscle", "button"] = option(
+        "cocontraction", "The switch signal. The button works with all three."
+    )
+    window_s: float = option(0.06, "How long movement waits for a co-contraction.", 0.02, 0.3)
+    order: tuple[str, ...] | None = option(
+        None, "The fixed list, if not all grips and then all poses. It starts on the first."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Holding:
+    on_ma: int = option(120, "A stopped finger that draws this much is pressing.", 20, 1750)
+    off_ma: int = option(70, "It presses until its current falls below this.", 10, 1750)
+    empty_margin: float = option(0.05, "This near its closed shape, a grip is empty.", 0.01, 0.3)
+    let_go_level: float = option(0.25, "Letting go takes this share of threshold to full.", 0, 1)
+    let_go_s: float = option(0.25, "And takes it for this long.", 0.1, 2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learning:
+    rate_hz: float = option(20.0, "Learning steps a second.", 1, 1000)
+    trace_decay: float = option(0.9, "λ of TD(λ).", 0, 0.99)
+    flexion_horizon_s: float = option(0.5, "How far ahead flexion is predicted.", 0.01, 10)
+    flexion_bins: int = option(30, "Bins for a joint's position, and for its velocity.", 2, 64)
+    flexion_step_size: float = option(0.1, "Shared among the active features.", 0, 0.2)
+    use_step_size: float = option(0.15, "The same, for the prediction of the next grip.", 0, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    speed_per_s: float = option(2.0, "Top speed, in joint ranges a second.", 0.1, 5)
+    acceleration_per_s2: float = option(30.0, "In joint ranges a second squared.", 1, 200)
+    release_speed_per_s: float = option(0.4, "Speed of the release.", 0.1, 1)
+    lead_ticks: int = option(200, "How far a goal may run ahead of its joint.", 50, 600)
+    total_current_ma: int = option(2000, "Budget for all servos together.", 100, 20_000)
+    joint_current_ma: int = option(600, "Most for one servo.", 50, 1000)
+    keep_current_ma: int = option(150, "What a hot or idle servo keeps.", 30, 1000)
+    warm_c: int = option(55, "Current falls from this temperature on.", 30, 64)
+    hot_c: int = option(65, "Here it is down to `keep_current_ma`, and a fault.", 35, 66)
+    min_voltage_v: float = option(4.0, "A lower servo supply is a fault.", 3.5, 6)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bus:
+    servo: Literal["xl330-m288"] = option("xl330-m288", "The servo model.")
+    port: str = option("/dev/ttyUSB0", "Serial port; prefer a name under /dev/serial/by-id.")
+    baud: Literal[9600, 57600, 115200, 1000000, 2000000, 3000000, 4000000] = option(
+        2_000_000, "The rate that the servos are set to."
+    )
+    return_delay_us: int = option(0, "A servo's wait before it replies.", 0, 508)
+    watchdog_s: float = option(0.2, "Servos stop after this much silence.", 0.06, 2.5)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panel:
+    arm_pin: int = option(5, "Arm button, to ground. Pins are BCM numbers.", 0, 27)
+    stop_pin: int = option(6, "Stop button, to ground.", 0, 27)
+    switch_pin: int = option(16, "Switch button, to ground.", 0, 27)
+    led_pin: int = option(17, "Status LED.", 0, 27)
+    buzzer_pin: int = option(12, "Passive buzzer.", 0, 27)
+    vibration_pin: int = option(27, "Transistor of the vibration motor.", 0, 27)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Joint:
+    id: int = option(REQUIRED, "Servo ID.", 0, 252)
+    open_ticks: int = option(REQUIRED, "Servo position at 0, open.", 0, 4095)
+    closed_ticks: int = option(REQUIRED, "Servo position at 1, closed.", 0, 4095)
+    layer: int = option(0, "A joint closes over those of lower layers.", 0, 7)
+    clear: float = option(0.35, "Up to this position it is out of their way.", 0, 1)
+    flexes: bool = option(True, "False for a joint that only aims a finger; release leaves it.")
+
+    @property
+    def span_ticks(self) -> int:
+        return self.closed_ticks - self.open_ticks
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pose:
+    closed: tuple[float, ...] = option(REQUIRED, "Where closing leads: a position a joint.", 0, 1)
+    tone_hz: int = option(REQUIRED, "Pitch of its cue.", 500, 4000)
+    vibration: str = option(REQUIRED, "Its vibration: up to five short (.) and long (-) pulses.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grip(Pose):
+    open: tuple[float, ...] = option(REQUIRED, "Where opening leads.", 0, 1)
+
+
+@dataclass(frozen=True)
+class Function:
+    """An entry of the switching list. A pose opens to the flat hand."""
+
+    name: str
+    open: tuple[float, ...]
+    closed: tuple[float, ...]
+    tone_hz: int
+    vibration: str
+    is_pose: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Board:
+    format: int = option(FORMAT, "Version of the file format.", 1, FORMAT)
+    name: str = option(REQUIRED, "What to call this limb.")
+    loop: Loop = option(Loop(), "The control loop.")
+    adc: Adc = option(Adc(), "The EMG converter.")
+    emg: Emg = option(Emg(), "Conditioning of the muscle signals.")
+    sites: Sites = option(REQUIRED, "Electrode sites.")
+    control: Control = option(Control(), "Two-site proportional control.")
+    switching: Switching = option(Switching(), "Choosing a grip.")
+    holding: Holding = option(Holding(), "Keeping and letting go of an object.")
+    learning: Learning = option(Learning(), "The general value functions.")
+    limits: Limits = option(Limits(), "The limiter.")
+    bus: Bus = option(Bus(), "The Dynamixel bus.")
+    panel: Panel = option(Panel(), "Buttons and cues.")
+    joints: Mapping[str, Joint] = option(REQUIRED, "A table a joint, in the order of the shapes.")
+    grips: Mapping[str, Grip] = option(REQUIRED, "A table a grip.")
+    poses: Mapping[str, Pose] | None = option(None, "A table a pose: a shape that holds nothing.")
+
+    @cached_property
+    def active_sites(self) -> dict[str, Site]:
+        sites = {"close": self.sites.close, "open": self.sites.open}
+        if self.switching.by == "third_muscle" and self.sites.switch:
+            sites["switch"] = self.sites.switch
+        return sites
+
+    @cached_property
+    def shapes(self) -> dict[str, Pose]:
+        return {**self.grips, **(self.poses or {})}
+
+    @cached_property
+    def functions(self) -> tuple[Function, ...]:
+        """The switching list in its fixed order."""
+        return tuple(self._function(name) for name in self.switching.order or self.shapes)
+
+    def _function(self, name: str) -> Function:
+        shape = self.shapes[name]
+        pairs = zip(self.joints.values(), shape.closed, strict=True)
+        flat = tuple(0.0 if joint.flexes else position for joint, position in pairs)
+        opened = shape.open if isinstance(shape, Grip) else flat
+        is_pose = name not in self.grips
+        return Function(name, opened, shape.closed, shape.tone_hz, shape.vibration, is_pose)
+
+    @property
+    def period_s(self) -> float:
+        return 1 / self.loop.rate_hz
+
+    def ticks(self, seconds: float) -> int:
+        return max(1, round(seconds * self.loop.rate_hz))
+
+    @property
+    def digest(self) -> str:
+        """Names the settings, however their file is laid out."""
+        return hashlib.sha256(json.dumps(as_table(self)).encode()).hexdigest()[:16]

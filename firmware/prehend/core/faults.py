@@ -1,0 +1,91 @@
+"""Every fault: its name, its cause and the next step."""
+
+from enum import IntEnum
+from typing import Annotated, Literal, NamedTuple
+
+from prehend.record import Ints, Record
+
+
+class Fault(IntEnum):
+    ADC_SILENT = 0
+    ELECTRODE_OFF = 1
+    ELECTRODE_SATURATED = 2
+    ELECTRODE_FLAT = 3
+    ELECTRODE_HUM = 4
+    SERVO_SILENT = 5
+    SERVO_RESET = 6
+    SERVO_UNUSABLE = 7
+    SERVO_OVERLOAD = 8
+    SERVO_VOLTAGE = 9
+    JOINT_RANGE = 10
+    SERVO_HOT = 11
+
+
+FAULT_COUNT = len(Fault)
+PerFault = Annotated[Ints, int, FAULT_COUNT]
+
+
+class Symptoms(Record):
+    """What the stages see on this tick: for each fault, a bit for each site or joint with it."""
+
+    seen: PerFault
+
+
+class Advice(NamedTuple):
+    part: Literal["adc", "site", "joint"]
+    cause: str
+    next_step: str
+
+
+ADVICE = {
+    Fault.ADC_SILENT: Advice(
+        "adc", "No EMG samples are arriving.", "Check the ADC's power and SPI wires."
+    ),
+    Fault.ELECTRODE_OFF: Advice(
+        "site", "An electrode has lost the skin.", "Reseat the socket and check the lead."
+    ),
+    Fault.ELECTRODE_SATURATED: Advice(
+        "site",
+        "The signal fills the ADC's range.",
+        "Check the reference electrode, or lower the sensor's gain.",
+    ),
+    Fault.ELECTRODE_FLAT: Advice(
+        "site", "The signal does not change.", "Check the sensor's power and cable."
+    ),
+    Fault.ELECTRODE_HUM: Advice(
+        "site",
+        "Mains hum drowns the signal.",
+        "Reseat the electrode and move away from mains cables.",
+    ),
+    Fault.SERVO_SILENT: Advice(
+        "joint", "A servo does not answer.", "Check its cable, power, ID and baud rate."
+    ),
+    Fault.SERVO_RESET: Advice(
+        "joint",
+        "A servo restarted or its watchdog stopped it, and it is being set up again.",
+        "If it keeps happening, check the servo supply and the Pi's load.",
+    ),
+    Fault.SERVO_UNUSABLE: Advice(
+        "joint",
+        "A servo is another model, or has torque on in another operating mode.",
+        "Check the model. Empty the hand, then switch servo power off and on.",
+    ),
+    Fault.SERVO_OVERLOAD: Advice(
+        "joint",
+        "A servo is overloaded or draws more than it was allowed.",
+        "Free the finger. A servo that shut down is restarted.",
+    ),
+    Fault.SERVO_VOLTAGE: Advice(
+        "joint", "The servo supply is out of range.", "Charge or replace the battery."
+    ),
+    Fault.JOINT_RANGE: Advice(
+        "joint",
+        "A joint is far outside its range.",
+        "Measure its open_ticks and closed_ticks, and check the linkage.",
+    ),
+    Fault.SERVO_HOT: Advice(
+        "joint",
+        "A servo is hot, so the grip is weaker and the hand will only open.",
+        "Put the object down and let the hand cool.",
+    ),
+}

@@ -1,0 +1,68 @@
+"""All that the core is told on a tick, and all that it answers. Both are whole numbers."""
+
+from enum import IntEnum
+from typing import Annotated
+
+from prehend.capacity import MAX_SAMPLES, MAX_SITES
+from prehend.record import IntPerJoint, Ints, Record
+
+TICKS_PER_TURN = 4096
+TICKS_PER_S_PER_VELOCITY_UNIT = 0.229 * TICKS_PER_TURN / 60
+SILENT_AFTER_S = 0.05
+NEVER_HEARD = 1 << 20
+"""The age of a servo that has not answered, and the most that an age counts up to."""
+
+
+class Button(IntEnum):
+    """Bit numbers in `Frame.buttons`."""
+
+    ARM = 0
+    STOP = 1
+    SWITCH = 2
+
+
+class ServoState(IntEnum):
+    SETTING_UP = 0
+    READY = 1
+    WRONG_MODE = 2
+    """It follows goals, but is holding in a mode that cannot be changed without letting go."""
+    WRONG_MODEL = 3
+
+
+class HardwareError(IntEnum):
+    """Bits of a servo's Hardware Error Status."""
+
+    VOLTAGE = 0x01
+    OVERHEATING = 0x04
+    ELECTRICAL = 0x10
+    OVERLOAD = 0x20
+
+
+class Frame(Record):
+    tick: int
+    """Deadlines since the start, skipped ones included."""
+    buttons: int
+    sample_count: int
+    samples_lost: int
+    lead_off: int
+    """A bit a site, from converters that sense it."""
+    samples: Annotated[Ints, int, MAX_SAMPLES, MAX_SITES]
+    servo_age: IntPerJoint
+    """Ticks since the readings below arrived."""
+    servo_state: IntPerJoint
+    position: IntPerJoint
+    velocity: IntPerJoint
+    current_ma: IntPerJoint
+    adopted_goal: IntPerJoint
+    """The goal that the servo had when it became ready."""
+    temperature_c: IntPerJoint
+    voltage_dv: IntPerJoint
+    hardware_error: IntPerJoint
+
+
+class Command(Record):
+    goal: IntPerJoint
+    current_ma: IntPerJoint
+    tone_hz: int
+    vibrate: bool
+    led: bool

@@ -1,0 +1,1 @@
+"""Drivers for the real chips. Each imports its Pi-only library when it is opened."""

@@ -1,0 +1,117 @@
+"""dynamixel-sdk's port and packet handlers, used so that no call waits and none of its traps bite.
+
+The SDK's group readers and its read-and-wait calls are not used at all. They spin for 34 ms on a
+missing reply, drop the error byte, zero every result for one dead servo, return unsigned values,
+and take the CRC of an error reply for data.
+"""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import serial
+from dynamixel_sdk import COMM_SUCCESS, PortHandler
+from dynamixel_sdk.protocol2_packet_handler import Protocol2PacketHandler
+
+USB_SERIAL_SYSFS = Path("/sys/bus/usb-serial/devices")
+_MARK, _STUFFED_MARK = b"\xff\xff\xfd", b"\xff\xff\xfd\xfd"
+_ID, _LENGTH, _BODY, _ERROR, _DATA = 4, 5, 7, 8, 9
+_MAX_READ = 4096
+
+logger = logging.getLogger(__name__)
+
+
+class Reply(NamedTuple):
+    id: int
+    error: int
+    data: bytes
+
+
+class _Port(PortHandler):  # type: ignore[misc]
+    """Serves the SDK only bytes that have already arrived, and is always out of time."""
+
+    def __init__(self, path: str, baud: int) -> None:
+        super().__init__(path)
+        self.baudrate = baud
+        self.ser = serial.Serial(path, baud, timeout=0, write_timeout=0, exclusive=True)
+        self.arrived = bytearray()
+
+    def readPort(self, length: int) -> bytes:
+        taken = bytes(self.arrived[:length])
+        del self.arrived[:length]
+        return taken
+
+    def isPacketTimeout(self) -> bool:
+        return True
+
+
+class _Packets(Protocol2PacketHandler):  # type: ignore[misc]
+    """The SDK stuffs a copy of each request and then sends the original."""
+
+    def addStuffing(self, packet: list[int]) -> list[int]:
+        return self._replace(packet, _MARK, _STUFFED_MARK)
+
+    def removeStuffing(self, packet: list[int]) -> list[int]:
+        return self._replace(packet, _STUFFED_MARK, _MARK)
+
+    @staticmethod
+    def _replace(packet: list[int], old: bytes, new: bytes) -> list[int]:
+        end = _BODY + int.from_bytes(packet[_LENGTH:_BODY], "little") - 2
+        body = bytes(packet[_BODY:end]).replace(old, new)
+        packet[_LENGTH:] = (len(body) + 2).to_bytes(2, "little") + body + bytes(packet[end:][:2])
+        return packet
+
+
+class Line:
+    def __init__(self, path: str, baud: int) -> None:
+        self._port = _Port(path, baud)
+        self._packets = _Packets()
+        _shorten_usb_latency(path)
+
+    def sync_write(self, address: int, values: Mapping[int, bytes]) -> None:
+        """Write equally long values by servo ID. Nothing replies, even to refuse."""
+        size = len(next(iter(values.values())))
+        params = [byte for id_, value in values.items() for byte in (id_, *value)]
+        self._send(self._packets.syncWriteTxOnly, address, size, params, len(params))
+
+    def bulk_read(self, spans: Mapping[int, tuple[int, int]]) -> None:
+        """Ask each servo for (address, size). They answer in this order."""
+        params = [
+            byte
+            for id_, (address, size) in spans.items()
+            for byte in (id_, *address.to_bytes(2, "little"), *size.to_bytes(2, "little"))
+        ]
+        self._send(self._packets.bulkReadTx, params, len(params), False)
+
+    def reboot(self, servo_id: int) -> None:
+        self._send(self._packets.reboot, servo_id)
+
+    def replies(self) -> Iterator[Reply]:
+        """The whole, uncorrupted replies that have arrived. Read them before the next request."""
+        self._port.arrived[:] = self._port.ser.read(_MAX_READ)
+        while self._port.arrived:
+            packet, result = self._packets.rxPacket(self._port, False)
+            if result == COMM_SUCCESS and len(packet) >= _DATA + 2:
+                yield Reply(packet[_ID], packet[_ERROR], bytes(packet[_DATA:-2]))
+
+    def _send(self, request: Callable[..., object], *arguments: object) -> None:
+        try:
+            request(self._port, *arguments)
+        finally:
+            # The SDK leaves this set after a read request or an exception, and then sends nothing.
+            self._port.is_using = False
+
+    def close(self) -> None:
+        self._port.ser.close()
+
+
+def _shorten_usb_latency(path: str) -> None:
+    """An FTDI adapter holds replies for 16 ms by default, and forgets the setting on a replug."""
+    timer = USB_SERIAL_SYSFS / Path(path).resolve().name / "latency_timer"
+    if not timer.exists() or int(timer.read_text()) <= 1:
+        return
+    try:
+        timer.write_text("1")
+    except OSError as error:
+        logger.warning("%s: %s; write 1 to it, or servo replies come late", timer, error.strerror)

@@ -1,0 +1,26 @@
+"""The two failures that are reported as one line, with no traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class PrehendError(Exception):
+    exit_code = 1
+
+
+class DeviceError(PrehendError):
+    """A device or the firmware is missing, or does not behave."""
+
+
+class InputError(PrehendError):
+    """A file or argument cannot be used. The message names the place and the fix."""
+
+    exit_code = 2
+
+
+def choices_hint(given: object, allowed: Iterable[object]) -> str:
+    """The end of a message about a wrong name: its nearest spelling, and all that are allowed."""
+    names = [str(name) for name in allowed]
+    nearest = difflib.get_close_matches(str(given).lower(), names, n=1, cutoff=0.5)
+    guess = f"did you mean {nearest[0]}? " if nearest else ""
+    return f"{guess}Allowed: {', '.join(names)}"

@@ -1,0 +1,41 @@
+"""`@kernel`: Numba compilation with a cache that cannot go stale."""
+
+import functools
+import hashlib
+import inspect
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import typeof_impl
+
+from prehend.record import Record
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_FIRMWARE = Path(__file__).parent
+
+typeof_impl.register(Record)(lambda record, _: record._numba_type_)
+
+
+@functools.cache
+def _cache_folder(package: Path) -> Path:
+    # Numba watches only a kernel's own file, and would miss an edit to a kernel that it calls.
+    digest = hashlib.sha256()
+    sources = {*package.glob("*.py"), *_FIRMWARE.glob("*.py"), *_FIRMWARE.glob("core/*.py")}
+    for source in sorted(sources):
+        digest.update(source.read_bytes())
+    cache_home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return cache_home / "prehend" / digest.hexdigest()[:16]
+
+
+def kernel(function: Function) -> Function:
+    """Compile without fastmath, so that every processor computes the same bits."""
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_cache_folder(Path(inspect.getfile(function)).parent))
+    try:
+        return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder

@@ -1,0 +1,52 @@
+"""Half a second of ticks: between copies of the core's live memory and columns for the log."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from prehend.capacity import MAX_SAMPLES
+from prehend.core.frame import Frame
+from prehend.log.format import FRAME_PER_JOINT, FRAME_SCALARS, INTENT_SCALE, Header
+from prehend.record import Bytes
+
+Columns = dict[str, Any]
+
+
+def frames_in(live: Bytes) -> NDArray[np.void]:
+    return live[:, : Frame.dtype.itemsize].view(Frame.dtype)[:, 0]
+
+
+def outcome(header: Header, live: Bytes) -> Columns:
+    """What the core made of these ticks. The checksum covers every command and every state."""
+    signals = header.table.view(live)
+    return {
+        "intent": np.rint(signals["intent"] * INTENT_SCALE).astype(np.int64),
+        "function": signals["function"].copy(),
+        "checksum": zlib.crc32(np.ascontiguousarray(live[:, Frame.dtype.itemsize :])),
+    }
+
+
+def pack_frames(header: Header, frames: NDArray[np.void]) -> Columns:
+    joints, sites = len(header.board.joints), len(header.board.active_sites)
+    columns = {name: frames[name] for name in FRAME_SCALARS}
+    columns |= {name: frames[name][:, :joints].T for name in FRAME_PER_JOINT}
+    columns["samples"] = frames["samples"][_taken(frames)][:, :sites].T
+    return {name: np.ascontiguousarray(column) for name, column in columns.items()}
+
+
+def unpack_frames(columns: Columns) -> NDArray[np.void]:
+    frames = np.zeros(len(columns["tick"]), Frame.dtype)
+    for name in FRAME_SCALARS:
+        frames[name] = columns[name]
+    for name in FRAME_PER_JOINT:
+        frames[name][:, : len(columns[name])] = np.transpose(columns[name])
+    samples = columns["samples"]
+    frames["samples"][_taken(frames), : len(samples)] = np.transpose(samples)
+    return frames
+
+
+def _taken(frames: NDArray[np.void]) -> NDArray[np.bool_]:
+    taken: NDArray[np.bool_] = np.arange(MAX_SAMPLES) < frames["sample_count"][:, None]
+    return taken

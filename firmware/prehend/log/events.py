@@ -1,0 +1,55 @@
+"""Finds the moments worth a name in the signals, and puts them into words."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from prehend.core.faults import ADVICE, Fault
+from prehend.core.modes import Mode
+from prehend.log.format import Header
+from prehend.record import Ints
+
+Event = dict[str, Any]
+
+_FAULTS = {f"fault.{fault.name.lower()}": fault for fault in Fault}
+_WATCHED = ("mode", "presses", "changes", "holding", *_FAULTS)
+
+
+def find_events(header: Header, signals: NDArray[np.void], ticks: Ints) -> list[Event]:
+    """`signals` has one row more than `ticks`: it starts with the row before them."""
+    watched = np.stack([signals[name] for name in _WATCHED], axis=1)
+    return [
+        {"tick": int(ticks[row]), **event}
+        for row, column in np.argwhere(watched[1:] != watched[:-1])
+        for event in _events(header, _WATCHED[column], signals[row], signals[row + 1])
+    ]
+
+
+def _events(header: Header, name: str, before: np.void, after: np.void) -> Iterator[Event]:
+    board, value = header.board, int(after[name])
+    function = board.functions[int(after["function"])].name
+    if name == "mode":
+        yield {"event": "mode", "name": Mode(value).name.lower()}
+    elif name == "holding":
+        yield {"event": "holding" if value else "let_go", "name": function}
+    elif name not in _FAULTS:
+        yield {"event": "press" if name == "presses" else "change", "name": function}
+    elif value & ~int(before[name]):
+        fault = _FAULTS[name]
+        parts = {"adc": [], "site": list(board.active_sites), "joint": list(board.joints)}
+        where = [part for bit, part in enumerate(parts[ADVICE[fault].part]) if value >> bit & 1]
+        yield {"event": "fault", "name": fault.name.lower(), "where": where}
+    elif not value:
+        yield {"event": "fault_cleared", "name": _FAULTS[name].name.lower()}
+
+
+def describe(event: Event) -> str:
+    if event["event"] == "gap":
+        return f"{event['count']} ticks could not be recorded"
+    if event["event"] != "fault":
+        return f"{event['event'].replace('_', ' ')}: {event['name']}"
+    advice = ADVICE[Fault[event["name"].upper()]]
+    where = f" ({', '.join(event['where'])})" if event["where"] else ""
+    return f"fault {event['name']}{where}: {advice.cause} {advice.next_step}"

@@ -1,0 +1,51 @@
+"""A fixed ring of messages in shared memory, for one writer and one reader, with no lock.
+
+The writer never waits: it overwrites. Each slot has a sequence number, which shows the reader what
+it missed, and a CRC, which hides a half-written slot whatever order the processor stores in.
+"""
+
+import mmap
+import struct
+import zlib
+from collections.abc import Iterator
+
+_HEADER = struct.Struct("=QII")
+
+
+class Ring:
+    """Make it before forking."""
+
+    def __init__(self, slots: int, message_bytes: int) -> None:
+        self._slots = slots
+        self._message_bytes = message_bytes
+        self._slot_bytes = _HEADER.size + message_bytes
+        self._memory = mmap.mmap(-1, slots * self._slot_bytes)
+        self.written = 0
+        self._next_read = 1
+
+    def put(self, message: bytes) -> None:
+        if len(message) > self._message_bytes:
+            raise ValueError(f"a message of {len(message)} bytes does not fit this ring")
+        self.written += 1
+        start = self.written % self._slots * self._slot_bytes
+        body = start + _HEADER.size
+        self._memory[body : body + len(message)] = message
+        check = zlib.crc32(message, self.written & 0xFFFFFFFF)
+        self._memory[start:body] = _HEADER.pack(self.written, len(message), check)
+
+    def take_all(self) -> Iterator[tuple[int, bytes]]:
+        """The new messages with their numbers, which start at 1 and skip any that were lost."""
+        while True:
+            start = self._next_read % self._slots * self._slot_bytes
+            number, size, check = _HEADER.unpack_from(self._memory, start)
+            if number < self._next_read or size > self._message_bytes:
+                return
+            body = start + _HEADER.size
+            message = self._memory[body : body + size]
+            if zlib.crc32(message, number & 0xFFFFFFFF) != check:
+                return
+            if number == self._next_read:
+                self._next_read += 1
+                yield number, message
+            else:  # Overtaken. The oldest that may survive is a lap behind this one.
+                self._next_read = number - self._slots + 1

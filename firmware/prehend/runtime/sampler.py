@@ -1,0 +1,44 @@
+"""The sampler process. The ADCs have no buffer, so it cannot share an interpreter with the tick."""
+
+from prehend.board import Board
+from prehend.capacity import MAX_SAMPLES, MAX_SITES
+from prehend.core.frame import Frame
+from prehend.drivers.ads1299 import Ads1299
+from prehend.drivers.mcp3x08 import Mcp3x08
+from prehend.drivers.sample import Adc
+from prehend.runtime.realtime import enter_real_time
+from prehend.runtime.ring import Ring
+from prehend.runtime.shared import SAMPLE, Shared
+
+
+def open_adc(board: Board) -> Adc:
+    return Ads1299(board) if board.adc.chip == "ads1299" else Mcp3x08(board)
+
+
+def run_sampler(board: Board, shared: Shared) -> None:
+    adc = open_adc(board)
+    padding = [0] * (MAX_SITES - len(board.active_sites))
+    enter_real_time("sampler", board.loop.priority + 1)
+    while not shared.tick_is_gone:
+        if sample := adc.read():
+            shared.samples.put(SAMPLE.pack(sample.number, sample.lead_off, *sample.counts, *padding))
+
+
+class SampleIntake:
+    """The tick's end of the ring."""
+
+    def __init__(self, ring: Ring) -> None:
+        self._ring = ring
+        # What was sampled while the tick was starting is old, but not lost from any session.
+        backlog = [SAMPLE.unpack(message)[0] for _, message in ring.take_all()]
+        self._newest: int | None = backlog[-1] if backlog else None
+
+    def fill(self, frame: Frame) -> None:
+        rows = [SAMPLE.unpack(message) for _, message in self._ring.take_all()][-MAX_SAMPLES:]
+        frame.sample_count = len(rows)
+        frame.samples_lost = 0
+        if rows:
+            previous = rows[0][0] - 1 if self._newest is None else self._newest
+            self._newest, frame.lead_off = rows[-1][:2]
+            frame.samples_lost = rows[-1][0] - previous - len(rows)
+            frame.samples[: len(rows)] = [row[2:] for row in rows]

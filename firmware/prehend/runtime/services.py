@@ -1,0 +1,87 @@
+"""The services process: all that may wait for a disk or a terminal."""
+
+import contextlib
+import logging
+import threading
+import time
+from pathlib import Path
+
+from prehend.log.events import Event, describe
+from prehend.log.folder import create_log, seal_cut_logs
+from prehend.log.format import Header
+from prehend.log.recorder import Recorder
+from prehend.runtime.shared import SNAPSHOT, TIMING, Shared
+
+_POLL_S = 0.05
+_RETRY_S = 10.0
+
+logger = logging.getLogger(__name__)
+
+
+def run_services(folder: Path, shared: Shared) -> None:
+    threading.Thread(target=seal_cut_logs, args=[folder], daemon=True).start()
+    scribe = None
+    while True:
+        last_round = shared.tick_is_gone
+        for _, message in shared.header.take_all():
+            scribe = Scribe(folder, Header.from_json(message), shared)
+        if scribe:
+            scribe.catch_up(finish=last_round)
+        if last_round:
+            return
+        time.sleep(_POLL_S)
+
+
+def _announce(event: Event) -> None:
+    if event["event"] in ("mode", "fault", "fault_cleared", "gap"):
+        logger.info("%s", describe(event))
+
+
+class Scribe:
+    """Moves ticks from the ring to the log. After losing any, it resumes at a new snapshot."""
+
+    def __init__(self, folder: Path, header: Header, shared: Shared) -> None:
+        self._folder, self._header, self._shared = folder, header, shared
+        self._recorder: Recorder | None = None
+        self._snapshots: dict[int, bytes] = {}
+        self._recorded = 0
+        self._awaiting_snapshot = False
+        self._retry_at = 0.0
+
+    def catch_up(self, finish: bool) -> None:
+        try:
+            for number, message in self._shared.ticks.take_all():
+                self._record(number, message)
+            if self._recorder and finish:
+                self._recorder.close(self._snapshot_after(self._recorded))
+        except OSError as error:
+            logger.error("cannot write a log in %s: %s; control goes on", self._folder, error)
+            if self._recorder:
+                with contextlib.suppress(OSError):
+                    self._recorder.abandon()
+            self._recorder, self._retry_at = None, time.monotonic() + _RETRY_S
+
+    def _snapshot_after(self, ticks: int) -> bytes | None:
+        for _, message in self._shared.snapshots.take_all():
+            self._snapshots[SNAPSHOT.unpack_from(message)[0]] = message[SNAPSHOT.size :]
+            self._awaiting_snapshot = False
+        self._snapshots = {at: data for at, data in self._snapshots.items() if at >= ticks}
+        return self._snapshots.get(ticks)
+
+    def _record(self, number: int, message: bytes) -> None:
+        if not self._recorder or number != self._recorded + 1:
+            if time.monotonic() < self._retry_at:
+                return
+            snapshot = self._snapshot_after(number - 1)
+            if snapshot is None:
+                if not (self._snapshots or self._awaiting_snapshot):
+                    self._shared.snapshot_requests.put(b"")
+                    self._awaiting_snapshot = True
+                return
+            if not self._recorder:
+                path, stream = create_log(self._folder)
+                logger.info("recording to %s", path)
+                self._recorder = Recorder(stream, self._header, durable=True, listener=_announce)
+            self._recorder.begin(snapshot, dropped=number - 1 - self._recorded)
+        self._recorder.add(message[TIMING.size :], *TIMING.unpack_from(message))
+        self._recorded = number
