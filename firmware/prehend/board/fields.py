@@ -93,7 +93,7 @@ def _name(name: str, key: str) -> str:
 def as_table(value: Any) -> Any:
     """The inverse of `build`: plain TOML values."""
     if dataclasses.is_dataclass(value):
-        value = vars(value)
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):
         return {key: as_table(item) for key, item in value.items() if item is not None}
     return list(value) if isinstance(value, tuple) else value

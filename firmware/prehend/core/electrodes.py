@@ -65,7 +65,10 @@ def _is_hum(settings: ElectrodeSettings, state: ElectrodeState, history: Floats,
     for age in range(window):
         swing = _past(history, state, site, age) - mean
         power += swing * swing
-    if power < settings.max_hum_power * window:
+    if settings.raw and power < settings.max_hum_power * window:
+        return False
+    # An envelope sensor turns hum into a level that would move the hand, with a faint ripple.
+    if not settings.raw and mean < settings.threshold_count[site]:
         return False
     lag = int(settings.mains_period_samples)
     part = settings.mains_period_samples - lag

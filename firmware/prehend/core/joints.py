@@ -94,7 +94,9 @@ def _read(
         state.silent[j] = frame.servo_age[j] >= settings.silent_ticks
         if state.silent[j]:
             stranger = frame.servo_state[j] == ServoState.WRONG_MODEL
-            symptoms.seen[(Fault.SERVO_UNUSABLE if stranger else Fault.SERVO_SILENT).value] |= 1 << j
+            symptoms.seen[(Fault.SERVO_UNUSABLE if stranger else Fault.SERVO_SILENT).value] |= (
+                1 << j
+            )
             continue
         span = settings.span_ticks[j]
         state.position[j] = (frame.position[j] - settings.open_ticks[j]) / span

@@ -62,6 +62,12 @@ class Memory:
     def snapshot(self) -> bytes:
         return b"".join(part.data for part in (self.live, *self._arrays, *self._settings))
 
+    def remembers(self, snapshot: bytes) -> bool:
+        """Whether the states and arrays are those of a snapshot, whatever its frame and settings."""
+        remembered = b"".join(part.data for part in (self.live, *self._arrays))
+        start = Frame.dtype.itemsize
+        return remembered[start:] == snapshot[start : len(remembered)]
+
     def restore(self, snapshot: bytes, *, keep_settings: bool = False) -> None:
         remembered = [self.live, *self._arrays]
         if len(snapshot) != sum(map(len, remembered + self._settings)):

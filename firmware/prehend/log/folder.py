@@ -11,7 +11,7 @@ from mcap.writer import MCAP0_MAGIC
 from prehend.errors import InputError
 from prehend.log.reader import LogReader
 from prehend.log.writer import copy_log
-from prehend.storage import sync_folder
+from prehend.storage import replacing, sync_folder
 
 _PATTERN = "session-*.mcap"
 
@@ -41,7 +41,8 @@ def seal_cut_logs(folder: Path) -> None:
                 stream.seek(-len(MCAP0_MAGIC), os.SEEK_END)
                 if stream.read() != MCAP0_MAGIC:
                     reader = LogReader(path)
-                    copy_log(reader, path, reader.header)
+                    with replacing(path) as sealed:
+                        copy_log(reader, sealed, reader.header)
                     logger.info("sealed %s", path)
         except BlockingIOError:
             continue  # Still being written.

@@ -75,7 +75,10 @@ def schemas(header: Header) -> dict[str, dict[str, Any]]:
     names = {"type": "array", "items": text}
     summed = ("ticks", "missed_deadlines", "samples_lost", "max_late_us", "max_work_us")
     properties: dict[str, dict[str, Any]] = {
-        "/snapshot": {"memory": text | {"contentEncoding": "base64"}, "closing": {"type": "boolean"}},
+        "/snapshot": {
+            "memory": text | {"contentEncoding": "base64"},
+            "closing": {"type": "boolean"},
+        },
         "/frames": {
             **dict.fromkeys((*FRAME_SCALARS, "late_us", "work_us", "intent", "function"), column),
             **dict.fromkeys((*FRAME_PER_JOINT, "samples"), columns),

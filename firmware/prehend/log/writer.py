@@ -1,7 +1,6 @@
 """Writes a log's header, schemas and messages as MCAP."""
 
 import os
-from pathlib import Path
 from typing import IO
 
 import orjson
@@ -11,7 +10,6 @@ from prehend import __version__
 from prehend.errors import InputError
 from prehend.log.format import HEADER_NAME, Header, schemas
 from prehend.log.reader import LogReader
-from prehend.storage import replacing
 
 
 class LogWriter:
@@ -39,14 +37,13 @@ class LogWriter:
         self._stream.flush()
 
 
-def copy_log(reader: LogReader, path: Path, header: Header) -> None:
-    """Write a sealed copy under another header. `path` may be the log itself."""
-    with replacing(path) as stream:
-        writer = LogWriter(stream, header)
-        for message in reader.messages():
-            if message.topic == "/frames":
-                writer.end_chunk()  # So that the copy, if it is cut, also loses under a second.
-            writer.write(*message)
-        if reader.ending == "damaged":
-            raise InputError(f"{reader.path}: damaged; a copy would lose what follows the damage")
-        writer.finish()
+def copy_log(reader: LogReader, stream: IO[bytes], header: Header) -> None:
+    """Write a sealed copy, under this header."""
+    writer = LogWriter(stream, header)
+    for message in reader.messages():
+        if message.topic == "/frames":
+            writer.end_chunk()  # So that the copy, if it is cut, also loses under a second.
+        writer.write(*message)
+    if reader.ending == "damaged":
+        raise InputError(f"{reader.path}: damaged; a copy would lose what follows the damage")
+    writer.finish()

@@ -21,7 +21,9 @@ def run_sampler(board: Board, shared: Shared) -> None:
     enter_real_time("sampler", board.loop.priority + 1)
     while not shared.tick_is_gone:
         if sample := adc.read():
-            shared.samples.put(SAMPLE.pack(sample.number, sample.lead_off, *sample.counts, *padding))
+            shared.samples.put(
+                SAMPLE.pack(sample.number, sample.lead_off, *sample.counts, *padding)
+            )
 
 
 class SampleIntake:

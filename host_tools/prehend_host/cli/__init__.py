@@ -1,0 +1,1 @@
+"""The `prehend` command: a thin layer over the Python API."""

@@ -1,0 +1,156 @@
+"""Each command: a call to the API, and its result in words. Imports wait until they are needed."""
+
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from prehend.errors import InputError
+
+if TYPE_CHECKING:
+    from prehend_host.run_report import RunReport
+    from prehend_host.sim.scenario import Scenario
+
+_CHANGES_LISTED = 30
+_ENDINGS = {
+    "sealed": "",
+    "cut": " The log was cut short; it was read up to the cut.",
+    "damaged": " The log is damaged; it was read only up to the damage.",
+}
+
+
+class Result(NamedTuple):
+    data: dict[str, Any]
+    text: str
+    passed: bool = True
+
+
+def _refuse_to_overwrite(output: Path | None, *inputs: str | Path | None) -> None:
+    if output and output.is_dir():
+        raise InputError(f"{output}: this is a folder; give a file's name")
+    for source in filter(None, inputs):
+        if output and output.resolve() == Path(source).resolve():
+            raise InputError(f"{output}: this is also an input; write to another file")
+
+
+def _scenario(arguments: Namespace) -> "Scenario":
+    from prehend_host.sim.scenario import Scenario
+
+    _refuse_to_overwrite(arguments.log, arguments.board, arguments.task, arguments.emg)
+    return Scenario.load(
+        arguments.board,
+        task=arguments.task,
+        emg=arguments.emg,
+        seconds=arguments.seconds,
+        seed=arguments.seed,
+        overrides=arguments.set,
+        faults=arguments.fault,
+        presses=arguments.press,
+    )
+
+
+def _run_text(verb: str, report: "RunReport", *more: str) -> str:
+    lines = [f"{verb} {report.seconds:.1f} s in {report.ticks} ticks.", *more]
+    lines.append(f"Switch presses: {report.presses}. Changes of grip asked for: {report.changes}.")
+    if presses := report.presses_by_change:
+        half = _CHANGES_LISTED // 2
+        shown = (
+            presses if len(presses) <= _CHANGES_LISTED else [*presses[:half], "…", *presses[-half:]]
+        )
+        lines.append(f"Presses per change: {' '.join(map(str, shown))}")
+    for count, what in (
+        (report.steps_failed, "Steps that the virtual wearer gave up on"),
+        (report.servo_shutdowns, "Servo shutdowns"),
+    ):
+        if count:
+            lines.append(f"{what}: {count}.")
+    lines += [f"At {note}" for note in report.fault_notes] or ["No faults."]
+    return "\n".join([*lines, *([f"Log: {report.log}"] if report.log else [])])
+
+
+def simulate(arguments: Namespace) -> Result:
+    from prehend_host.simulate import simulate
+
+    report = simulate(_scenario(arguments), arguments.log)
+    return Result(asdict(report), _run_text("Simulated", report))
+
+
+def emulate(arguments: Namespace) -> Result:
+    from prehend_host.emulate import emulate
+
+    report = emulate(_scenario(arguments), arguments.log, live=arguments.live)
+    timing = (
+        "A tick took {p50} µs (median), {p99} µs (99th percentile), {max} µs at most. "
+        "Missed deadlines: {missed}. Lost samples: {lost}."
+    ).format(**report.tick_us, missed=report.missed_deadlines, lost=report.samples_lost)
+    return Result(asdict(report), _run_text("Emulated", report, timing))
+
+
+def calibrate(arguments: Namespace) -> Result:
+    from prehend_host.calibration import calibrate
+
+    _refuse_to_overwrite(arguments.output, arguments.recording)
+    fit = calibrate(
+        arguments.board,
+        arguments.recording,
+        arguments.output,
+        overrides=arguments.set,
+        close=arguments.close,
+        open=arguments.open,
+    )
+    lines = [
+        f"{name}: " + ", ".join(f"{key} {value}" for key, value in keys.items())
+        for name, keys in fit.sites.items()
+    ]
+    lines.append(
+        f"On this recording it closes on {fit.closes:.1%} of the closing cues, opens on "
+        f"{fit.opens:.1%} of the opening ones, and moves during {fit.moves_at_rest:.1%} of rest."
+    )
+    lines += [f"Switching: {fit.switching}.", *fit.notes, f"Wrote {fit.output}"]
+    return Result(asdict(fit), "\n".join(lines))
+
+
+def replay(arguments: Namespace) -> Result:
+    from prehend_host.replay import replay
+
+    report = replay(arguments.log, arguments.set)
+    if report.identical:
+        verdict = "identical" + (", learned weights included" if report.weights_compared else "")
+    else:
+        when = report.first_difference_s
+        verdict = "different " + ("learned weights" if when is None else f"from {when:.1f} s on")
+        verdict += f"; {report.differing_ticks} ticks have another intent or grip"
+    text = f"Replayed {report.ticks} ticks: {verdict}.{_ENDINGS[report.ending]}"
+    passed = (report.identical or bool(arguments.set)) and report.ending != "damaged"
+    return Result(asdict(report), text, passed)
+
+
+def logs_export(arguments: Namespace) -> Result:
+    from prehend_host.export import export_log
+
+    _refuse_to_overwrite(arguments.output, arguments.log)
+    report = export_log(arguments.log, arguments.output)
+    text = f"Wrote {report.rows} rows to {report.output}.{_ENDINGS[report.ending]}"
+    return Result(asdict(report), text, report.ending != "damaged")
+
+
+def config_show(arguments: Namespace) -> Result:
+    from prehend.board import load_board
+    from prehend.board.fields import as_table
+    from prehend.board.show import board_to_toml
+
+    board = load_board(arguments.board, arguments.set)
+    return Result(as_table(board), board_to_toml(board).rstrip())
+
+
+def config_check(arguments: Namespace) -> Result:
+    from prehend.board import load_board
+    from prehend.board.traffic import bus_seconds_per_tick
+
+    board = load_board(arguments.board, arguments.set)
+    share = bus_seconds_per_tick(board) / board.period_s
+    text = (
+        f"{arguments.board} is valid: {board.name}, {len(board.joints)} joints, "
+        f"{len(board.functions)} functions, {board.loop.rate_hz} Hz, bus at most {share:.0%} busy."
+    )
+    return Result({"valid": True, "config_digest": board.digest, "bus_share": share}, text)

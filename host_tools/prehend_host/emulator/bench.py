@@ -1,0 +1,152 @@
+"""The world's real-time front: the unmodified firmware, among emulated chips."""
+
+import contextlib
+import ctypes
+import dataclasses
+import gc
+import os
+import select
+import signal
+import subprocess
+import sys
+import termios
+import time
+import tty
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, Self
+
+from prehend.board.show import board_to_toml
+from prehend.core.controller import Controller
+from prehend.drivers.panel import button_pins
+from prehend.errors import DeviceError
+from prehend_host.emulator.dynamixel_bus import DynamixelBus
+from prehend_host.emulator.wiring import WIRING_VARIABLE, Wiring
+from prehend_host.emulator.xl330 import BAUDS, Xl330
+from prehend_host.sim.scenario import Scenario
+from prehend_host.sim.world import World
+
+_STAND_INS = Path(__file__).parent / "standins"
+_EMG_AHEAD_S = 0.03
+_WORLD_STEP_S = 0.004
+_EXIT_WAIT_S = 15.0
+_PR_SET_PDEATHSIG = 1
+
+
+class Bench:
+    """The servos stay powered while the firmware is started, stopped or killed."""
+
+    def __init__(self, scenario: Scenario, folder: Path, messages: IO[bytes] | None = None) -> None:
+        """The firmware's storage is `folder`, and what it prints goes to `messages` or stderr."""
+        if sys.platform != "linux":
+            raise DeviceError(
+                "emulate runs the firmware, which needs Linux; simulate runs anywhere"
+            )
+        self.folder, self._messages, board = folder, messages, scenario.board
+        self.world = World(scenario, arms_itself=scenario.has_input)
+        self.servos = [
+            Xl330(self.world.limb.state, n, joint.id, board.bus.baud)
+            for n, joint in enumerate(board.joints.values())
+        ]
+        self.bus = DynamixelBus(self.servos)
+        self.firmware: subprocess.Popen[bytes] | None = None
+        self._adapter, self._port = os.openpty()
+        tty.setraw(self._port)
+        os.set_blocking(self._adapter, False)
+        self._bauds = {getattr(termios, f"B{baud}"): baud for baud in BAUDS}
+        self._button_pins = button_pins(board.panel)
+        bus = dataclasses.replace(board.bus, port=os.ttyname(self._port))
+        self._board_file = folder / "board.toml"
+        self._board_file.write_text(board_to_toml(dataclasses.replace(board, bus=bus)), "utf-8")
+
+        # Every kernel is loaded before the clock starts, the firmware's into its cache.
+        Controller(board)
+        self.world.advance(0.0, 0)
+        first_samples = self.world.sample_until(_EMG_AHEAD_S)
+        self.power_on_s = time.monotonic()
+        self.wiring = Wiring.create(folder / "wiring", board, self.power_on_s)
+        self.wiring.push(*first_samples)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop_firmware()
+        os.close(self._adapter)
+        os.close(self._port)
+
+    @property
+    def logs(self) -> list[Path]:
+        return sorted(self.folder.glob("logs/*.mcap"))
+
+    def start_firmware(self) -> subprocess.Popen[bytes]:
+        command = [sys.executable, "-P", "-m", "prehend.runtime.main", str(self._board_file)]
+        path = os.pathsep.join(filter(None, [str(_STAND_INS), os.environ.get("PYTHONPATH")]))
+        prctl = ctypes.CDLL(None).prctl
+        self.firmware = subprocess.Popen(
+            [*command, "--state", str(self.folder)],
+            env=os.environ | {"PYTHONPATH": path, WIRING_VARIABLE: str(self.folder / "wiring")},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=self._messages,
+            start_new_session=True,
+            preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
+        )
+        return self.firmware
+
+    def stop_firmware(self) -> None:
+        firmware, end_s = self.firmware, self.world.clock_s + _EXIT_WAIT_S
+        if firmware and firmware.poll() is None:
+            firmware.terminate()
+            with contextlib.suppress(DeviceError):  # The world's complaint that nothing armed.
+                self.run_until(lambda: firmware.poll() is not None or self.world.clock_s > end_s)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                firmware.wait(1)
+            firmware.kill()
+
+    def run_until(self, done: Callable[[], object]) -> None:
+        """Be the hardware. `done` is asked once in each step of the world."""
+        with _promptly():
+            next_step_s = 0.0
+            while True:
+                wake_s = min(next_step_s, self.bus.next_due)
+                if select.select([self._adapter], [], [], max(wake_s - self._now(), 0))[0]:
+                    data = os.read(self._adapter, 4096)
+                    baud = self._bauds.get(termios.tcgetattr(self._port)[5], 1)
+                    self.bus.receive(data, self._now(), baud)
+                now = self._now()
+                if replies := self.bus.take_due(now):
+                    with contextlib.suppress(BlockingIOError):  # Nobody is reading the port.
+                        os.write(self._adapter, replies)
+                if now >= next_step_s:
+                    next_step_s = now + _WORLD_STEP_S
+                    self._step_world(now)
+                    if done():
+                        return
+
+    def _now(self) -> float:
+        return time.monotonic() - self.power_on_s
+
+    def _step_world(self, now: float) -> None:
+        world, wiring = self.world, self.wiring
+        world.advance(now, int(wiring.pwm_hz[world.scenario.board.panel.buzzer_pin]))
+        for servo in self.servos:
+            servo.advance(now)
+        for button, pin in self._button_pins.items():
+            wiring.grounded[pin] = world.buttons >> button & 1
+        wiring.push(*world.sample_until(now + _EMG_AHEAD_S))
+
+
+@contextlib.contextmanager
+def _promptly() -> Iterator[None]:
+    """Chips do not wait their turn for a processor, or pause to collect garbage."""
+    policy, priority = os.sched_getscheduler(0), os.sched_getparam(0)
+    with contextlib.suppress(OSError):
+        os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(40))
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, policy, priority)

@@ -1,0 +1,1 @@
+"""Stand-ins for the Pi's libraries. `emulate` puts this folder on the firmware's path."""

@@ -1,0 +1,80 @@
+"""What happened in a run."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from prehend.log.events import Event, describe
+from prehend.log.format import Header
+from prehend.log.reader import LogReader
+
+if TYPE_CHECKING:
+    from prehend_host.sim.world import World
+
+
+@dataclass
+class RunReport:
+    ticks: int = 0
+    seconds: float = 0.0
+    presses: int = 0
+    changes: int = 0
+    """Changes of function that the task asked for."""
+    faults: list[str] = field(default_factory=list)
+    fault_notes: list[str] = field(default_factory=list)
+    presses_by_change: list[int] = field(default_factory=list)
+    """The presses before each change that the controller saw."""
+    steps_failed: int = 0
+    servo_shutdowns: int = 0
+    samples_lost: int = 0
+    log: str | None = None
+
+    def note(self, event: Event, header: Header) -> None:
+        if event["event"] == "press":
+            self.presses += 1
+        elif event["event"] == "change":
+            self.presses_by_change.append(self.presses - sum(self.presses_by_change))
+        elif event["event"] == "fault" and event["name"] not in self.faults:
+            self.faults.append(event["name"])
+            self.fault_notes.append(f"{header.time_s(event['tick']):.2f} s, {describe(event)}")
+
+    def note_world(self, world: "World") -> None:
+        self.changes, self.steps_failed = world.wearer.changes_asked, world.wearer.steps_failed
+        self.servo_shutdowns = world.limb.state.shutdowns
+
+
+@dataclass
+class EmulationReport(RunReport):
+    missed_deadlines: int = 0
+    tick_us: dict[str, int] = field(default_factory=dict)
+    """Time at work in a tick, drivers included."""
+    late_us: dict[str, int] = field(default_factory=dict)
+
+
+def read_emulation(reader: LogReader, header: Header) -> EmulationReport:
+    report = EmulationReport()
+    zero_tick, last_tick = header.zero_tick, header.zero_tick - 1
+    work: Counter[int] = Counter()
+    late: Counter[int] = Counter()
+    for message in reader.messages({"/frames", "/events"}):
+        if message.topic == "/events":
+            report.note(message.json(), header)
+            continue
+        batch = message.json()
+        first = int(np.searchsorted(batch["tick"], zero_tick))
+        last_tick = max(last_tick, batch["tick"][-1])
+        report.samples_lost += sum(batch["samples_lost"][first:])
+        work.update(batch["work_us"][first:])
+        late.update(batch["late_us"][first:])
+    report.ticks = work.total()
+    report.seconds = header.time_s(last_tick + 1)
+    report.missed_deadlines = last_tick + 1 - zero_tick - report.ticks
+    report.tick_us, report.late_us = _percentiles(work), _percentiles(late)
+    return report
+
+
+def _percentiles(counts: Counter[int]) -> dict[str, int]:
+    values, weights = zip(*(counts or {0: 1}).items(), strict=True)
+    found = np.percentile(values, [50, 99, 100], weights=weights, method="inverted_cdf")
+    return dict(zip(("p50", "p99", "max"), map(int, found), strict=True))

@@ -1,0 +1,1 @@
+"""The simulated world: a limb, objects, a wearer and faults."""

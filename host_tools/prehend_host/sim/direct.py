@@ -1,0 +1,86 @@
+"""The world's fast front: frames built straight from it, as ideal drivers would build them."""
+
+from prehend.core.controller import Controller
+from prehend.core.frame import TICKS_PER_S_PER_VELOCITY_UNIT, Command, Frame, ServoState
+from prehend.jit import kernel
+from prehend_host.sim.front_end import Quantiser, quantise
+from prehend_host.sim.limb import SHUTDOWN_C, LimbState
+from prehend_host.sim.scenario import Scenario
+from prehend_host.sim.world import World
+
+_REBOOT_BELOW_C = SHUTDOWN_C - 5
+
+
+@kernel
+def _read_servos(limb: LimbState, frame: Frame) -> None:
+    for j in range(limb.joints):
+        if limb.unplugged[j]:
+            frame.servo_age[j] += 1
+            continue
+        ready = limb.torque[j] and frame.servo_age[j] == 0
+        if ready and frame.servo_state[j] != ServoState.READY:
+            frame.adopted_goal[j] = round(limb.goal[j])
+        frame.servo_state[j] = ServoState.READY if ready else ServoState.SETTING_UP
+        frame.servo_age[j] = 0
+        frame.position[j] = round(limb.position[j])
+        frame.velocity[j] = round(limb.velocity[j] / TICKS_PER_S_PER_VELOCITY_UNIT)
+        frame.current_ma[j] = round(limb.current_ma[j])
+        frame.temperature_c[j] = int(limb.temperature_c[j])
+        frame.voltage_dv[j] = round(limb.supply_v * 10)
+        frame.hardware_error[j] = limb.hardware_error[j]
+
+
+@kernel
+def _drive_servos(limb: LimbState, frame: Frame, command: Command) -> None:
+    for j in range(limb.joints):
+        if limb.unplugged[j]:
+            continue
+        if limb.hardware_error[j]:
+            if limb.temperature_c[j] <= _REBOOT_BELOW_C:
+                limb.hardware_error[j] = 0
+        elif not limb.torque[j]:
+            limb.goal[j], limb.torque[j] = limb.position[j], True
+        elif frame.servo_state[j] == ServoState.READY:
+            limb.goal[j], limb.goal_current_ma[j] = command.goal[j], command.current_ma[j]
+
+
+class Simulation:
+    """The core in closed loop with the world, a tick at a time."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.world = World(scenario)
+        self.core = Controller(scenario.board)
+        self.command = self.core.memory.command
+        self.ticks = 0
+        self._rate_hz = scenario.board.loop.rate_hz
+        self._adc = Quantiser.of(scenario.board)
+        self._senses_lead_off = scenario.board.adc.chip == "ads1299"
+        self._lost = 0
+
+    def arm(self) -> None:
+        """Run up to time 0."""
+        while self.ticks / self._rate_hz < self.world.zero_s:
+            self.tick()
+
+    @property
+    def finished(self) -> bool:
+        """True when the next tick would come after the run's end."""
+        next_s = self.ticks / self._rate_hz - self.world.zero_s
+        return self.world.finished or next_s >= self.world.scenario.seconds - 1e-9
+
+    def tick(self) -> None:
+        world, frame, clock_s = self.world, self.core.frame, self.ticks / self._rate_hz
+        world.advance(clock_s, self.command.tone_hz)
+        uv, lead_off, adc_silent = world.sample_until(clock_s)
+        frame.tick, frame.buttons = self.ticks, world.buttons
+        if adc_silent:
+            frame.sample_count = frame.samples_lost = 0
+            self._lost += len(uv)
+        else:
+            frame.sample_count, frame.samples_lost, self._lost = len(uv), self._lost, 0
+            frame.lead_off = lead_off if self._senses_lead_off else 0
+            quantise(self._adc, uv, frame.samples)
+        _read_servos(world.limb.state, frame)
+        self.core.step(frame)
+        _drive_servos(world.limb.state, frame, self.command)
+        self.ticks += 1

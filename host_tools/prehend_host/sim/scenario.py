@@ -1,0 +1,71 @@
+"""What a run is made of, read and checked before anything starts."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from prehend.board import Board, load_board
+from prehend.board.fields import BadKey, build
+from prehend.board.load import parse_overrides
+from prehend.errors import InputError
+from prehend.record import Floats
+from prehend_host.files.recording import read_recording
+from prehend_host.files.task import Step, read_task
+from prehend_host.sim.muscles import Traits
+from prehend_host.sim.playback import to_microvolts
+from prehend_host.sim.script import Happening, parse_fault, parse_press
+
+MAX_SECONDS = 14 * 86_400
+
+
+@dataclass(frozen=True)
+class Scenario:
+    board: Board
+    steps: list[Step] = field(default_factory=list)
+    recording_uv: Floats | None = None
+    seconds: float = math.inf
+    seed: int = 0
+    wearer: Traits = field(default_factory=Traits)
+    script: list[Happening] = field(default_factory=list)
+
+    @classmethod
+    def load(
+        cls,
+        board: str | Path,
+        *,
+        task: str | Path | None = None,
+        emg: str | Path | None = None,
+        seconds: float | None = None,
+        seed: int = 0,
+        overrides: Iterable[str] = (),
+        faults: Iterable[str] = (),
+        presses: Iterable[str] = (),
+    ) -> "Scenario":
+        """The arguments are those of `prehend simulate`, in the same notation."""
+        overrides = list(overrides)
+        for_wearer = [text for text in overrides if text.strip().startswith("wearer.")]
+        loaded = load_board(board, [text for text in overrides if text not in for_wearer])
+        try:
+            wearer = build(Traits, parse_overrides(for_wearer).get("wearer", {}), "wearer")
+        except BadKey as error:
+            raise InputError(f"--set: {error}") from None
+        if task is not None and emg is not None:
+            raise InputError("give --task or --emg, not both: a recording cannot follow a task")
+        if seconds is not None and not loaded.period_s <= seconds <= MAX_SECONDS:
+            raise InputError(f"--seconds {seconds:g}: give {loaded.period_s:g} to {MAX_SECONDS}")
+        if seed < 0:
+            raise InputError(f"--seed {seed}: give 0 or more")
+        seconds, recording_uv = seconds or math.inf, None
+        if emg is not None:
+            recording = read_recording(emg)
+            columns = [site.column for site in loaded.active_sites.values()]
+            recording_uv = to_microvolts(recording, loaded, columns)
+            seconds = min(seconds, recording.seconds)
+        steps = [] if task is None else read_task(task, loaded)
+        script = [*(parse_fault(text, loaded) for text in faults), *map(parse_press, presses)]
+        return cls(loaded, steps, recording_uv, seconds, seed, wearer, script)
+
+    @property
+    def has_input(self) -> bool:
+        return bool(self.steps) or self.recording_uv is not None

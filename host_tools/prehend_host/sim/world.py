@@ -1,0 +1,159 @@
+"""The one simulated world behind both `simulate` and `emulate`."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from prehend.board.converter import Converter
+from prehend.core.frame import Button, HardwareError
+from prehend.errors import DeviceError
+from prehend.record import Floats
+from prehend_host.sim import front_end
+from prehend_host.sim.limb import AMBIENT_C, SUPPLY_V, Limb
+from prehend_host.sim.muscles import Muscles
+from prehend_host.sim.scenario import Scenario
+from prehend_host.sim.script import BUTTONS, SITE_FAULTS, Happening
+from prehend_host.sim.wearer import Doing, Wearer
+
+_LEAD_IN_S = 0.2
+_ARMING_PATIENCE_S = 20.0
+_QUIET_SHARE_OF_THRESHOLD = 0.35
+_SAGGED_V = 3.8
+
+
+class Samples(NamedTuple):
+    uv: Floats
+    """Samples × sites, as the sensors put them out, referred to the electrode."""
+    lead_off: int = 0
+    adc_silent: bool = False
+
+
+class World:
+    """Its clock starts at power-on. Time 0 of the scenario comes when the limb has been armed."""
+
+    def __init__(self, scenario: Scenario, *, arms_itself: bool = True) -> None:
+        self.scenario, board = scenario, scenario.board
+        self.clock_s = 0.0
+        self.zero_s = math.inf
+        self.buttons = 0
+        self.limb = Limb(board)
+        for_muscles, for_wearer = np.random.default_rng(scenario.seed).spawn(2)
+        self.muscles = Muscles(board, scenario.wearer, for_muscles)
+        effort = self.muscles.state.effort
+        self.wearer = Wearer(board, scenario.wearer, self.limb, effort, for_wearer)
+        self._life = self._live(arms_itself)
+        self._task_done = False
+        self._sampled = 0
+        self._under_way: set[Happening] = set()
+        self._envelope_sensors = None
+        if board.emg.signal == "envelope":
+            sites = len(board.active_sites)
+            self._envelope_sensors = front_end.EnvelopeSensor(board, sites)
+            self._hum_sensors = [front_end.EnvelopeSensor(board, 1) for _ in range(sites)]
+        if scenario.recording_uv is not None:
+            self._rest_below_thresholds()
+
+    @property
+    def time_s(self) -> float:
+        return self.clock_s - self.zero_s
+
+    @property
+    def finished(self) -> bool:
+        return self._task_done or self.time_s >= self.scenario.seconds - 1e-9
+
+    def advance(self, clock_s: float, tone_hz: int) -> None:
+        self.limb.advance(clock_s - self.clock_s)
+        self.clock_s = clock_s
+        self.wearer.listen(clock_s, tone_hz)
+        next(self._life, None)
+        self.buttons = self.wearer.buttons
+        for happening in self.scenario.script:
+            self._play(happening)
+        if self.zero_s == math.inf and clock_s > _ARMING_PATIENCE_S:
+            raise DeviceError(
+                "the limb did not arm: its self-test failed, or the muscles never looked at rest. "
+                "Check that each site's threshold_uv is well above wearer.rest_uv and one ADC count"
+            )
+
+    def sample_until(self, clock_s: float) -> Samples:
+        """The EMG from where the last call ended. It may run a little ahead of the world."""
+        rate_hz = self.scenario.board.emg.rate_hz
+        first, self._sampled = self._sampled, max(int(clock_s * rate_hz + 1e-6) + 1, self._sampled)
+        uv = self.muscles.emit(self._sampled - first)
+        if self._envelope_sensors:
+            self._envelope_sensors.apply(uv)
+        if self.zero_s == math.inf:
+            return Samples(uv)
+        first -= round(self.zero_s * rate_hz)
+        if self.scenario.recording_uv is not None:
+            played = self.scenario.recording_uv[max(first, 0) : max(first + len(uv), 0)]
+            uv[max(-first, 0) :][: len(played)] = played
+        return self._spoil(uv, first) if self.scenario.script and len(uv) else Samples(uv)
+
+    def _live(self, arms_itself: bool) -> Doing:
+        if arms_itself:
+            yield from self.wearer.arm()
+        while self.wearer.last_cue is None:
+            yield
+        rate_hz = self.scenario.board.loop.rate_hz
+        self.zero_s = math.ceil((self.clock_s + _LEAD_IN_S) * rate_hz) / rate_hz
+        while self.time_s < 0:
+            yield
+        if self.scenario.steps:
+            yield from self.wearer.perform(self.scenario.steps)
+            self._task_done = True
+
+    def _rest_below_thresholds(self) -> None:
+        """A board fitted to a quiet recording must still arm on the rest that comes before it."""
+        board, rest_uv = self.scenario.board, self.muscles.state.rest_uv
+        for n, site in enumerate(board.active_sites.values()):
+            quiet_uv = _QUIET_SHARE_OF_THRESHOLD * site.threshold_uv / site.gain
+            rest_uv[n] = max(min(rest_uv[n], quiet_uv), Converter.of(board).uv_per_count)
+
+    def _play(self, happening: Happening) -> None:
+        limb, name, joint = self.limb.state, happening.name, happening.part
+        active, was_active = happening.covers(self.time_s), happening in self._under_way
+        if not (active or was_active):
+            return
+        (self._under_way.add if active else self._under_way.remove)(happening)
+        if name in BUTTONS:
+            self.buttons |= active << Button[name.upper()]
+        elif name == "servo_silent":
+            limb.unplugged[joint] = active
+        elif name == "servo_hot":
+            limb.temperature_c[joint] = (
+                self.scenario.board.limits.hot_c + 1 if active else AMBIENT_C
+            )
+        elif name == "servo_voltage":
+            limb.supply_v = _SAGGED_V if active else SUPPLY_V
+        elif name == "servo_overload" and active:
+            limb.hardware_error[joint] |= HardwareError.OVERLOAD
+        elif name == "servo_reset" and not was_active:
+            limb.torque[joint] = False
+            limb.brown_outs[joint] += 1
+
+    def _spoil(self, uv: Floats, first: int) -> Samples:
+        board = self.scenario.board
+        time_s = (first + np.arange(len(uv))) / board.emg.rate_hz
+        lead_off, adc_silent = 0, False
+        for happening in self.scenario.script:
+            name, site = happening.name, happening.part
+            end_s = happening.end_s
+            if name == "wild_sample":
+                end_s = happening.start_s + 0.999 / board.emg.rate_hz
+            if time_s[-1] < happening.start_s or time_s[0] >= end_s:
+                continue
+            struck = (time_s >= happening.start_s) & (time_s < end_s)
+            adc_silent |= name == "adc_silent"
+            lead_off |= (name == "electrode_off") << site
+            if name == "electrode_hum":
+                hum = front_end.hum_uv(board, time_s[struck])[:, None]
+                if self._envelope_sensors:
+                    self._hum_sensors[site].apply(hum)
+                    uv[struck, site] = np.maximum(uv[struck, site], hum[:, 0])
+                else:
+                    uv[struck, site] += hum[:, 0]
+            elif name in SITE_FAULTS:
+                uv[struck, site] = front_end.spoiled(name, uv[struck, site], time_s[struck])
+        return Samples(uv, lead_off, adc_silent)

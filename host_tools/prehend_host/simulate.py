@@ -1,0 +1,43 @@
+"""`simulate`: the core in the simulated world, as fast as it goes."""
+
+import dataclasses
+import math
+import os
+from pathlib import Path
+
+from prehend.errors import InputError
+from prehend.log.format import Header
+from prehend.log.recorder import Recorder
+from prehend.storage import replacing
+from prehend_host.run_report import RunReport
+from prehend_host.sim.direct import Simulation
+from prehend_host.sim.scenario import Scenario
+
+__all__ = ["RunReport", "Scenario", "simulate"]
+
+
+def simulate(scenario: Scenario, log: Path | None = None) -> RunReport:
+    """Run to the scenario's end. The log starts at time 0, with the limb armed."""
+    if not scenario.has_input and scenario.seconds == math.inf:
+        raise InputError(
+            "this run would never end; give --task (try breakfast), --emg or --seconds"
+        )
+    simulation = Simulation(scenario)
+    simulation.arm()
+    core, zero_tick = simulation.core, simulation.ticks
+    header = Header.of(scenario.board, core.memory.layout, core.table, "simulate")
+    header = dataclasses.replace(header, zero_tick=zero_tick)
+    report = RunReport(log=str(log) if log else None)
+    with replacing(log or Path(os.devnull)) as stream:
+        recorder = Recorder(stream, header, listener=lambda event: report.note(event, header))
+        recorder.begin(core.snapshot())
+        live = core.memory.live.data
+        while not simulation.finished:
+            simulation.tick()
+            recorder.add(live)
+        recorder.close(core.snapshot())
+    report.ticks = simulation.ticks - zero_tick
+    report.seconds = header.time_s(simulation.ticks)
+    report.samples_lost = int(core.signals["samples_lost"])
+    report.note_world(simulation.world)
+    return report
