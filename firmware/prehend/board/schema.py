@@ -76,7 +76,7 @@ class Control:
     strategy: Literal["greatest", "first"] = option(
         "greatest", "Which site wins: the stronger, or the first past its threshold."
     )
-    hysteresis: float = option(0.8, "A site rests below this share of its threshold.", 0.3, 1)
+    hysteresis: float = option(0.7, "A site rests below this share of its threshold.", 0.3, 1)
     speed_map: tuple[float, ...] = option(
         (0.15, 0.5, 1.0), "Shares of top speed at even steps from threshold to full.", 0.01, 1
     )

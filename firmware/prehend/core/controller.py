@@ -64,7 +64,7 @@ class Controller:
         self._joints.step(frame, command, symptoms)
         self._buttons.step(frame)
 
-        self._two_site.step(self._conditioning.state, presses)
+        self._two_site.step(self._conditioning.state, presses, self._electrodes.state.doubtful)
         self._supervisor.step(symptoms, presses, intent, posture.released)
         self._holding.step(joints, posture.closed_shape, permission, intent.effort)
         self._selection.step(permission, hold.occupied, self.learning.state.use)

@@ -18,6 +18,8 @@ _FLAT_S = 0.07
 _RESTING_ENVELOPE_FLAT_S = 2.0
 _HUM_S = 0.07
 _HUM_RESIDUAL = 0.04
+_DOUBT_S = 0.006
+_DOUBT_RESIDUAL = 0.002
 _LEAD_OFF_S = 0.015
 
 
@@ -35,11 +37,14 @@ class ElectrodeSettings(Record):
     resting_flat_samples: int
     threshold_count: PerSite
     hum_samples: int
+    doubt_samples: int
     mains_period_samples: float
     max_hum_power: float
 
 
 class ElectrodeState(Record):
+    doubtful: bool
+    """No movement should start on this tick: the notch rings when hum sets in."""
     samples: int
     samples_lost: int
     ticks_without_samples: int
@@ -52,6 +57,12 @@ class ElectrodeState(Record):
 @kernel
 def _past(history: Floats, state: ElectrodeState, site: int, age: int) -> float:
     return float(history[site, (state.samples - 1 - age) % _HISTORY])
+
+
+@kernel
+def _between(history: Floats, state: ElectrodeState, site: int, age: float) -> float:
+    newer, part = _past(history, state, site, int(age)), age - int(age)
+    return newer + part * (_past(history, state, site, int(age) + 1) - newer)
 
 
 @kernel
@@ -70,15 +81,30 @@ def _is_hum(settings: ElectrodeSettings, state: ElectrodeState, history: Floats,
     # An envelope sensor turns hum into a level that would move the hand, with a faint ripple.
     if not settings.raw and mean < settings.threshold_count[site]:
         return False
-    lag = int(settings.mains_period_samples)
-    part = settings.mains_period_samples - lag
-    compared = window - lag - 1
+    compared = window - int(settings.mains_period_samples) - 1
     for age in range(compared):
-        earlier = (1 - part) * _past(history, state, site, age + lag)
-        earlier += part * _past(history, state, site, age + lag + 1)
+        earlier = _between(history, state, site, age + settings.mains_period_samples)
         change = _past(history, state, site, age) - earlier
         residual += change * change
     return residual / compared < _HUM_RESIDUAL * power / window
+
+
+@kernel
+def _may_be_hum(
+    settings: ElectrodeSettings, state: ElectrodeState, history: Floats, site: int
+) -> bool:
+    """An early, unsure sign: hum mirrors itself after half a period, about whatever offset."""
+    window = settings.doubt_samples
+    total = total_squared = swing_squared = 0.0
+    for age in range(window):
+        now = _past(history, state, site, age)
+        earlier = _between(history, state, site, age + settings.mains_period_samples / 2)
+        total += now + earlier
+        total_squared += (now + earlier) * (now + earlier)
+        swing_squared += (now - earlier) * (now - earlier)
+    unmirrored = total_squared - total * total / window
+    loud = swing_squared > 4 * settings.max_hum_power * window
+    return loud and unmirrored < _DOUBT_RESIDUAL * swing_squared
 
 
 @kernel
@@ -125,6 +151,7 @@ def _watch(
             state.flat_run[site] += 1
         state.samples += 1
     state.samples_lost += frame.samples_lost
+    state.doubtful = False
     state.ticks_without_samples = 0 if frame.sample_count else state.ticks_without_samples + 1
     if (
         state.ticks_without_samples >= settings.silent_ticks
@@ -136,6 +163,7 @@ def _watch(
         if frame.sample_count:
             off = frame.lead_off >> site & 1
             state.lead_off_ticks[site] = state.lead_off_ticks[site] + 1 if off else 0
+        state.doubtful = state.doubtful or _may_be_hum(settings, state, history, site)
         fault = _diagnose(settings, state, history, site)
         if fault >= 0:
             symptoms.seen[fault] |= 1 << site
@@ -160,12 +188,13 @@ class Electrodes:
             resting_flat_samples=round(_RESTING_ENVELOPE_FLAT_S * emg.rate_hz),
             threshold_count=[s.threshold_uv / s.gain / converter.uv_per_count for s in sites],
             hum_samples=round(_HUM_S * emg.rate_hz),
+            doubt_samples=max(3, round(_DOUBT_S * emg.rate_hz)),
             mains_period_samples=emg.rate_hz / emg.mains_hz,
             max_hum_power=(emg.max_hum_uv / converter.uv_per_count) ** 2,
         )
-        self._state = memory.state(ElectrodeState)
+        self.state = memory.state(ElectrodeState)
         self._history = memory.array((MAX_SITES, _HISTORY), np.float64)
-        memory.publish("samples_lost", "count", self._state, "samples_lost")
+        memory.publish("samples_lost", "count", self.state, "samples_lost")
 
     def step(self, frame: Frame, symptoms: Symptoms) -> None:
-        _watch(self._settings, self._state, self._history, frame, symptoms)
+        _watch(self._settings, self.state, self._history, frame, symptoms)

@@ -102,8 +102,10 @@ def _decide(settings: TwoSiteSettings, state: Intent, uv: Floats) -> None:
 
 
 @kernel
-def interpret(settings: TwoSiteSettings, state: Intent, uv: Floats, button: bool) -> None:
-    third = settings.by_third_muscle and _third_muscle_fires(settings, state, uv)
+def interpret(
+    settings: TwoSiteSettings, state: Intent, uv: Floats, button: bool, doubtful: bool
+) -> None:
+    third = settings.by_third_muscle and not doubtful and _third_muscle_fires(settings, state, uv)
     state.switch = button or third
     resting = _rests(settings, uv, CLOSE) and _rests(settings, uv, OPEN)
     resting = resting and not state.third_muscle_on
@@ -122,7 +124,7 @@ def interpret(settings: TwoSiteSettings, state: Intent, uv: Floats, button: bool
         state.site = strongest
     elif _rests(settings, uv, state.site):
         state.phase = Phase.RESTING
-    if state.phase == Phase.DECIDING:
+    if state.phase == Phase.DECIDING and not doubtful:
         _decide(settings, state, uv)
     if state.switch:
         state.phase = Phase.SWITCHED
@@ -153,5 +155,5 @@ class TwoSite:
         )
         self.state = memory.state(Intent)
 
-    def step(self, envelopes: Envelopes, presses: Presses) -> None:
-        interpret(self.settings, self.state, envelopes.uv, presses.switch)
+    def step(self, envelopes: Envelopes, presses: Presses, doubtful: bool) -> None:
+        interpret(self.settings, self.state, envelopes.uv, presses.switch, doubtful)

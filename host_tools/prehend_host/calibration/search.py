@@ -1,7 +1,7 @@
 """Chooses sites and thresholds by running the firmware's own two-site stage over the evidence."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,10 +20,11 @@ _GRID_STEP = 1.12
 _MAX_GRID = 32
 _DRIFT = 1.25
 """Thresholds are scored as if each site's level could be off by this factor, either way."""
-_UNASKED_COST = 3.0
+_UNASKED_COST = 2.5
+"""Moving at rest is this much worse than not moving when asked."""
 _LEAST_FULL = 1.5
 _COCONTRACTION_MARGIN = 1.3
-_COCONTRACTION_REACH = 0.7
+_COCONTRACTION_SHARE = 0.7
 
 
 class Score(NamedTuple):
@@ -49,12 +50,12 @@ def _drive(
 ) -> None:
     state.phase = 0
     for tick in range(len(uv)):
-        interpret(settings, state, uv[tick], False)
+        interpret(settings, state, uv[tick], False, False)
         speeds[tick], switches[tick] = state.speed, state.switch
 
 
 class Trial:
-    """The two-site stage on one pair of channels, on every `stride`th tick."""
+    """The two-site stage on one pair of channels, over the chosen ticks."""
 
     def __init__(
         self, board: Board, evidence: Evidence, columns: tuple[int, int], ticks: slice | np.ndarray
@@ -131,15 +132,14 @@ def best_sites(board: Board, evidence: Evidence, columns: list[int], floor_uv: f
 
 
 def with_cocontraction(board: Board, evidence: Evidence, fit: Fit) -> Fit | None:
-    """Thresholds clear of every other recorded motion, if the wearer could still reach them."""
+    """Thresholds within the wearer's reach, if no other recorded motion comes near both."""
     trial = Trial(board, evidence, fit.columns, slice(None))
     uv = evidence.envelopes[:, fit.columns]
     usual = np.array([np.median(uv[evidence.close, 0]), np.median(uv[evidence.open, 1])])
     if evidence.both.any():
         usual = np.percentile(uv[evidence.both], 60, axis=0)
-    for share in np.arange(0.3, _COCONTRACTION_REACH + 0.01, 0.05):
-        levels = np.maximum(share * usual, 1.1 * fit.threshold_uv)
-        wary = Fit(fit.columns, fit.threshold_uv, fit.full_uv, levels / _COCONTRACTION_MARGIN)
-        if np.all(levels <= _COCONTRACTION_REACH * usual) and not trial.score(wary).false_switches:
-            return Fit(fit.columns, fit.threshold_uv, fit.full_uv, levels)
-    return None
+    levels = _COCONTRACTION_SHARE * usual
+    wary = replace(fit, cocontraction_uv=levels / _COCONTRACTION_MARGIN)
+    if np.any(levels <= 1.05 * fit.threshold_uv) or trial.score(wary).false_switches:
+        return None
+    return replace(fit, cocontraction_uv=levels)

@@ -80,7 +80,10 @@ class Simulation:
             frame.sample_count, frame.samples_lost, self._lost = len(uv), self._lost, 0
             frame.lead_off = lead_off if self._senses_lead_off else 0
             quantise(self._adc, uv, frame.samples)
-        _read_servos(world.limb.state, frame)
-        self.core.step(frame)
-        _drive_servos(world.limb.state, frame, self.command)
+        self._step_with_servos()
         self.ticks += 1
+
+    def _step_with_servos(self) -> None:
+        limb, frame = self.world.limb.state, self.core.frame
+        _read_servos(limb, frame)
+        _drive_servos(limb, frame, self.core.step(frame))

@@ -6,6 +6,7 @@ and take the CRC of an error reply for data.
 """
 
 import logging
+import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -34,13 +35,17 @@ class _Port(PortHandler):  # type: ignore[misc]
     def __init__(self, path: str, baud: int) -> None:
         super().__init__(path)
         self.baudrate = baud
-        self.ser = serial.Serial(path, baud, timeout=0, write_timeout=0, exclusive=True)
+        self.ser = serial.Serial(path, baud, timeout=0, exclusive=True)
         self.arrived = bytearray()
 
     def readPort(self, length: int) -> bytes:
         taken = bytes(self.arrived[:length])
         del self.arrived[:length]
         return taken
+
+    def writePort(self, packet: list[int]) -> int:
+        # On a full port pyserial waits, or with a write timeout of 0 spins for ever. This raises.
+        return os.write(self.ser.fileno(), bytes(packet))
 
     def isPacketTimeout(self) -> bool:
         return True
@@ -103,7 +108,9 @@ class Line:
             self._port.is_using = False
 
     def close(self) -> None:
-        self._port.ser.close()
+        with self._port.ser as port:
+            if port.out_waiting:
+                port.reset_output_buffer()  # Closing would wait for a stuck adapter to send it.
 
 
 def _shorten_usb_latency(path: str) -> None:

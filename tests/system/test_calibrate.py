@@ -1,0 +1,112 @@
+"""`calibrate`, then `simulate`, on recordings with a known answer and on real ones."""
+
+import numpy as np
+import pytest
+from support.cli import prehend, refused, succeeds, write_recording
+from support.real_data import DATA, PEOPLE, needs_data, read_table, score_control
+
+from prehend.board import load_board
+
+CLEAN = {"wrist_flexion": [2, 3, 40, 2], "wrist_extension": [30, 2, 3, 2]}
+
+
+def play(board, recording, folder):
+    report = succeeds("simulate", board, "--emg", recording, "--log", folder / "run.mcap")
+    succeeds("logs", "export", folder / "run.mcap", "-o", folder / "run.csv")
+    return report, score_control(read_table(folder / "run.csv"), recording)
+
+
+@pytest.mark.parametrize(
+    ("scale", "rate_hz", "override"),
+    [
+        (1, 1000, "loop.rate_hz=200"),
+        (1e-5, 2000, "adc.chip=ads1299"),
+        (300, 200, "adc.chip=mcp3008"),
+        (1, 1000, "emg.signal=envelope"),
+        (1, 1000, "sites.close.gain=3"),
+    ],
+)
+def test_it_finds_the_two_muscles_in_any_units(tmp_path, scale, rate_hz, override):
+    levels = {name: np.multiply(sizes, scale) for name, sizes in CLEAN.items()}
+    train, test = (
+        write_recording(tmp_path / f"{n}.npz", levels, rate_hz=rate_hz, seed=n, rest=2 * scale)
+        for n in (0, 1)
+    )
+    succeeds("calibrate", "handi", "--from", train, "-o", tmp_path / "b.toml", "--set", override)
+    board = load_board(tmp_path / "b.toml")
+    assert (board.sites.close.channel, board.sites.open.channel) == (2, 0)
+    assert board.switching.by == "cocontraction"
+    report, control = play(tmp_path / "b.toml", test, tmp_path)
+    assert control == (1, 1, 0, 0)
+    assert (report["presses"], report["faults"]) == (0, [])
+
+
+def test_a_fitted_cocontraction_switches_once_each_time(tmp_path):
+    train = write_recording(tmp_path / "train.npz", CLEAN)
+    test = write_recording(tmp_path / "test.npz", {"both": [30, 3, 40, 2]}, cycles=5, cue_s=0.8)
+    succeeds("calibrate", "handi", "--from", train, "-o", tmp_path / "b.toml")
+    assert succeeds("simulate", tmp_path / "b.toml", "--emg", test)["presses"] == 5
+
+
+def test_the_button_is_recommended_where_each_motion_raises_both_sites(tmp_path):
+    train = write_recording(tmp_path / "r.npz", {"flexion": [40, 26], "extension": [26, 40]})
+    outcome = prehend("calibrate", "handi", "--from", train, "-o", tmp_path / "b.toml")
+    assert "button is recommended" in outcome.out
+    assert load_board(tmp_path / "b.toml").switching.by == "button"
+
+
+def test_a_recording_with_no_muscle_in_it_writes_nothing(tmp_path):
+    train = write_recording(tmp_path / "r.npz", {"flexion": [2, 2], "extension": [2, 2]}, rest=2)
+    outcome = prehend("calibrate", "handi", "--from", train, "-o", tmp_path / "b.toml")
+    assert (outcome.code, (tmp_path / "b.toml").exists()) == (1, False)
+    assert "Move the electrodes" in outcome.err
+
+
+def test_other_classes_can_be_named_and_columns_past_the_adcs_inputs_used(tmp_path):
+    train = write_recording(tmp_path / "r.npz", {"Fist": [2] * 9 + [40], "Spread": [40] + [2] * 9})
+    command = ("calibrate", "handi", "--from", train, "-o", tmp_path / "b.toml")
+    assert "--close CLASS" in refused(*command)
+    succeeds(*command, "--close", "fist", "--open", "spread")
+    assert [site.column for site in load_board(tmp_path / "b.toml").active_sites.values()] == [9, 0]
+
+
+def test_calibrating_a_file_in_place_or_beside_it_keeps_its_other_settings(tmp_path):
+    train = write_recording(tmp_path / "r.npz", CLEAN)
+    (unit := tmp_path / "unit.toml").write_text('extends = "handi"\njoints.index.id = 40')
+    for output in (tmp_path / "wearers" / "a.toml", unit):
+        succeeds("calibrate", unit, "--from", train, "-o", output)
+        assert (load_board(output).joints["index"].id, load_board(output).sites.close.channel) == (
+            40,
+            2,
+        )
+
+
+def test_one_wild_sample_in_a_slow_recording_moves_nothing(tmp_path):
+    emg = np.random.default_rng(0).normal(0, 1.5, (2000, 2)).round()
+    emg[200::200, 0] = 127
+    np.savez(tmp_path / "r.npz", emg=emg.astype(np.int8), rate_hz=200)
+    run = ("simulate", "handi", "--emg", tmp_path / "r.npz", "--set", "switching.by=button")
+    assert succeeds(*run, "--log", tmp_path / "l.mcap")["faults"] == []
+    succeeds("logs", "export", tmp_path / "l.mcap", "-o", tmp_path / "t.csv")
+    assert not read_table(tmp_path / "t.csv")["intent"].any()
+
+
+@needs_data
+def test_real_people_close_open_and_rest(tmp_path):
+    scores = []
+    for person in PEOPLE:
+        succeeds("calibrate", "handi", "--from", person / "train.npz", "-o", tmp_path / "b.toml")
+        report, control = play(tmp_path / "b.toml", person / "test.npz", tmp_path)
+        assert report["faults"] == []
+        assert succeeds("replay", tmp_path / "run.mcap")["identical"]
+        scores.append(control)
+    closes, opens, moves_between, _ = np.mean(scores, axis=0)
+    assert (len(scores), min(closes, opens) >= 0.95, moves_between <= 0.02) == (6, True, True)
+
+
+@needs_data
+@pytest.mark.parametrize("person", ["3dc/p2", "biopatrec/s3", "contraction_intensity/s1"])
+def test_other_labs_healthy_signals_raise_no_fault(tmp_path, person):
+    folder = DATA / "emg" / person
+    succeeds("calibrate", "handi", "--from", folder / "train.npz", "-o", tmp_path / "b.toml")
+    assert succeeds("simulate", tmp_path / "b.toml", "--emg", folder / "test.npz")["faults"] == []
