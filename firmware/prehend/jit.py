@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import inspect
+import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -28,7 +29,10 @@ def _cache_folder(package: Path) -> Path:
     for source in sorted(sources):
         digest.update(source.read_bytes())
     cache_home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return cache_home / "prehend" / digest.hexdigest()[:16]
+    folder = cache_home / "prehend" / digest.hexdigest()[:16]
+    if package == _FIRMWARE / "core" and not folder.exists():
+        logging.getLogger(__name__).warning("Compiling the kernels, once for this version.")
+    return folder
 
 
 def kernel(function: Function) -> Function:

@@ -1,4 +1,4 @@
-"""`logs export`: a log as a table with a row a tick. It needs no replay, so any version reads it."""
+"""`logs export`: a log as a table with a row a tick. It does not need the core."""
 
 import csv
 import io

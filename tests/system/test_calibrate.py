@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from support.cli import prehend, refused, succeeds, write_recording
-from support.real_data import DATA, PEOPLE, needs_data, read_table, score_control
 
 from prehend.board import load_board
+from support.cli import prehend, refused, succeeds, write_recording
+from support.real_data import DATA, PEOPLE, needs_data, read_table, score_control
 
 CLEAN = {"wrist_flexion": [2, 3, 40, 2], "wrist_extension": [30, 2, 3, 2]}
 

@@ -9,8 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support.cli import succeeds, write_recording
-from support.real_data import read_table
 
 from prehend.log.reader import LogReader
 from prehend_host.emulator.bench import Bench
@@ -18,6 +16,8 @@ from prehend_host.files.task import Step
 from prehend_host.replay import replay
 from prehend_host.sim.scenario import Scenario
 from prehend_host.sim.script import parse_press
+from support.cli import succeeds, write_recording
+from support.real_data import read_table
 
 BIN = Path(sys.executable).parent
 

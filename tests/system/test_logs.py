@@ -2,14 +2,16 @@
 
 import base64
 import json
+import os
 import stat
+import subprocess
+import sys
+from pathlib import Path
 
 import jsonschema
 import numpy as np
 import pytest
 from mcap.reader import make_reader
-from support.cli import prehend, refused, succeeds
-from support.real_data import read_table
 
 from prehend.errors import InputError
 from prehend.log.folder import create_log, seal_cut_logs
@@ -21,6 +23,8 @@ from prehend.runtime.shared import SNAPSHOT, TIMING, Shared
 from prehend_host.replay import replay
 from prehend_host.sim.direct import Simulation
 from prehend_host.sim.scenario import Scenario
+from support.cli import prehend, refused, succeeds
+from support.real_data import read_table
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +38,12 @@ def log(tmp_path_factory):
 def test_replay_is_identical_with_the_learned_weights(log):
     report = succeeds("replay", log)
     assert (report["ticks"], report["identical"], report["weights_compared"]) == (4000, True, True)
+
+
+def test_replay_is_identical_on_a_processor_without_this_ones_vector_or_fma_instructions(log):
+    command = [Path(sys.executable).with_name("prehend"), "replay", log, "--json"]
+    output = subprocess.check_output(command, env=os.environ | {"NUMBA_CPU_NAME": "generic"})
+    assert json.loads(output)["identical"]
 
 
 def rewritten(log, path, topic, change):
@@ -86,7 +96,8 @@ def test_the_mcap_package_opens_it_and_every_message_fits_its_schema(log):
     assert counts == {"/frames": 40, "/signals": 200, "/summary": 20}
     assert sum(len(batch["samples"][1]) for batch in by_topic["/frames"]) == 20_000
     assert sum(summary["missed_deadlines"] for summary in by_topic["/summary"]) == 0
-    assert [e["where"] for e in by_topic["/events"] if e["event"] == "fault"] == [["ring"]]
+    faults = [(e["name"], e["where"]) for e in by_topic["/events"] if e["event"] == "fault"]
+    assert faults == [("servo_silent", ["ring"]), ("servo_reset", ["ring"])]
     assert stat.S_IMODE(log.stat().st_mode) == 0o600
 
 

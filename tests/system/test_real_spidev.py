@@ -47,7 +47,8 @@ def answer(request, argument):
         settings[number] = ctypes.string_at(argument, size)
     return 0
 
-ctypes.c_void_p.in_dll(ctypes.CDLL(shim), "answer").value = ctypes.cast(answer, ctypes.c_void_p).value
+hook = ctypes.c_void_p.in_dll(ctypes.CDLL(shim), "answer")
+hook.value = ctypes.cast(answer, ctypes.c_void_p).value
 adc = open_adc(load_board("handi", [f"adc.device={device}", f"adc.chip={chip_name}"]))
 print(json.dumps([spidev.__file__, [adc.read().counts for _ in range(20)]]))
 """

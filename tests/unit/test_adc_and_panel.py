@@ -5,7 +5,6 @@ import time
 
 import numpy as np
 import pytest
-from support.clock import Clock
 
 from prehend.board import load_board
 from prehend.core.frame import Button, Command
@@ -16,6 +15,7 @@ from prehend_host.emulator import wiring as wiring_module
 from prehend_host.emulator.adcs import Ads1299, Mcp3x08, Pins
 from prehend_host.emulator.standins import spidev
 from prehend_host.emulator.standins.RPi import GPIO
+from support.clock import Clock
 
 
 @pytest.fixture

@@ -6,12 +6,12 @@ import tomllib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.cli import prehend, refused, succeeds
 
 from prehend.board import load_board
 from prehend.board.fields import as_table
 from prehend.board.load import shipped_boards
 from prehend.errors import InputError
+from support.cli import prehend, refused, succeeds
 
 
 def test_config_show_prints_a_whole_file_that_loads_as_the_same_board(tmp_path):

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support.rig import INDEX, Rig, travel
 
 from prehend.core.frame import Button
+from support.rig import INDEX, Rig, travel
 
 BUTTON = "switching.by=button"
 THIRD_MUSCLE = ("switching.by=third_muscle", "sites.switch.channel=2")

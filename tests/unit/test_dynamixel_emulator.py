@@ -9,7 +9,6 @@ import tty
 
 import dynamixel_sdk as sdk
 import pytest
-from support.real_data import DATA, needs_data
 
 from prehend.board import load_board
 from prehend_host.emulator.control_table import ControlTable
@@ -17,6 +16,7 @@ from prehend_host.emulator.dynamixel_bus import DynamixelBus
 from prehend_host.emulator.packets import take_request
 from prehend_host.emulator.xl330 import Xl330
 from prehend_host.sim.limb import Limb
+from support.real_data import DATA, needs_data
 
 POSITION = 132
 # Request: the replies that it draws, and the bytes by servo and address that it leaves or needs.

@@ -4,10 +4,10 @@ import itertools
 
 import numpy as np
 import pytest
-from support.rig import INDEX, MIDDLE, ROTATION, THUMB, Rig, travel
 
 from prehend.board import load_board
 from prehend.core.frame import Button
+from support.rig import INDEX, MIDDLE, ROTATION, THUMB, Rig, travel
 
 NAMES = [function.name for function in load_board("handi").functions]
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from support.cli import refused, write_recording
 
 from prehend.board import load_board
 from prehend_host.files.recording import read_recording
 from prehend_host.files.task import Step, read_task
 from prehend_host.sim.playback import to_microvolts
+from support.cli import refused, write_recording
 
 BOARD = load_board("handi")
 LEVELS = {"flexion": [30, 2], "extension": [2, 30]}
@@ -18,7 +18,7 @@ LEVELS = {"flexion": [30, 2], "extension": [2, 30]}
     [
         "function,context,target,hold_s\npinch,key,0.5,1.5\npower,,,\n",
         "\ufeffFunction;Context;Target;Hold s\r\nPINCH;key;0,5;1,5\r\n;;;\r\n Power \r\n",
-        "Morning, day 1\n\nhold_s\ttarget\tfunction\tcontext\tnote\n1.5\t.5\tpinch\tkey\tx\n\t\tpower",
+        "Day, 1\n\nhold_s\ttarget\tfunction\tcontext\tx\n1.5\t.5\tpinch\tkey\tx\n\t\tpower",
         '"function", "context", "target", "hold_s"\r"pinch", "key", "0,5", "1,5"\r\rpower\r',
     ],
 )

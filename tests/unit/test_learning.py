@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.rig import Rig
 
 from prehend.core.horde import Horde
 from prehend_host.simulate import Scenario, simulate
+from support.rig import Rig
 
 
 @given(st.integers(0, 1000), st.floats(0, 0.95), st.floats(0, 1))

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.rig import INDEX, Rig, travel
 
 from prehend.core.faults import ADVICE, Fault
 from prehend.core.frame import Button
 from prehend.core.modes import Mode
 from prehend_host.sim.script import FAULTS
+from support.rig import INDEX, Rig, travel
 
 both_fronts = pytest.mark.parametrize("wired", [False, True], ids=["direct", "wired"])
 HOLDING_FAULTS = [

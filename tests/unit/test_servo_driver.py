@@ -6,7 +6,6 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from support.rig import INDEX, MIDDLE, Adapter, Rig, travel
 
 from prehend.board import load_board, traffic
 from prehend.core.frame import Button
@@ -16,6 +15,7 @@ from prehend.drivers.dynamixel.bus import ServoBus
 from prehend.errors import DeviceError
 from prehend_host.emulator.control_table import ControlTable
 from prehend_host.emulator.dynamixel_bus import DynamixelBus
+from support.rig import INDEX, MIDDLE, Adapter, Rig, travel
 
 
 @pytest.fixture

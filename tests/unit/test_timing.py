@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.clock import Clock
 
 from prehend.capacity import MAX_SAMPLES
 from prehend.core.frame import Frame
@@ -15,6 +14,7 @@ from prehend.runtime.realtime import enter_real_time
 from prehend.runtime.ring import Ring
 from prehend.runtime.sampler import SampleIntake
 from prehend.runtime.shared import SAMPLE
+from support.clock import Clock
 
 
 def test_deadlines_are_absolute_so_lateness_does_not_add_up(monkeypatch):

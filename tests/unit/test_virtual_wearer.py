@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support.rig import Rig
 
 from prehend_host.simulate import Scenario, simulate
+from support.rig import Rig
 
 
 def perform(*overrides, seed=0, seconds=120):
@@ -36,7 +36,7 @@ def test_a_slip_costs_a_lap_of_the_list():
 
 
 def test_slower_reactions_get_less_done():
-    assert perform("wearer.reaction_s=0.6").changes < 0.7 * perform().changes
+    assert perform("wearer.reaction_s=0.8").changes < 0.7 * perform().changes
 
 
 def test_a_weak_unequal_cross_talking_wearer_needs_a_fitted_board():

@@ -100,7 +100,7 @@ def _check_functions(board: Board) -> None:
 def _check_bus(board: Board) -> None:
     busy_s = traffic.bus_seconds_per_tick(board)
     problem = (
-        f"at loop.rate_hz = {board.loop.rate_hz} and bus.baud = {board.bus.baud} the bus traffic "
+        f"at {board.loop.rate_hz} Hz and bus.baud = {board.bus.baud} the bus traffic "
         f"takes {busy_s * 1e3:.2f} ms, {busy_s / board.period_s:.0%} of the period"
     )
     fix = "Lower loop.rate_hz or bus.return_delay_us, or raise bus.baud"

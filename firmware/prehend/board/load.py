@@ -54,13 +54,17 @@ def board_from_layers(layers: list[tuple[str, Table]]) -> Board:
     merged: Table = {}
     for _, table in reversed(layers):
         merged = merge(merged, table)
+    given = [origin for origin, table in layers if table or origin != "--set"]
+    whole = f"{given[1]} with --set" if given[0] == "--set" else given[0]
     try:
         board = build(Board, merged)
-        check_board(board)
     except BadKey as error:
         origins = (origin for origin, table in layers if _has_key(table, error.key))
-        fallback = next((origin for origin, _ in layers if origin != "--set"), "--set")
-        raise InputError(f"{next(origins, fallback)}: {error}") from None
+        raise InputError(f"{next(origins, whole)}: {error}") from None
+    try:
+        check_board(board)
+    except BadKey as error:  # Keys that disagree may come from several files.
+        raise InputError(f"{whole}: {error}") from None
     return board
 
 

@@ -41,7 +41,7 @@ class Emg:
     high_pass_hz: float = option(20.0, "Lower edge of the band.", 5, 150)
     low_pass_hz: float = option(450.0, "Upper edge of the band, below half the rate.", 50, 1900)
     mains_hz: Literal[50, 60] = option(50, "Notched, with its second and third harmonics.")
-    envelope_s: float = option(0.07, "Smoothing of a raw signal: longer is steadier.", 0.01, 0.5)
+    envelope_s: float = option(0.06, "Smoothing of a raw signal: longer is steadier.", 0.01, 0.5)
     max_hum_uv: float = option(150.0, "Mains hum (RMS) above this is a fault.", 10, 10_000)
     recording_uv_per_unit: float = option(
         8.0, "Microvolts in one unit of a recording that is played.", 1e-9, 1e12

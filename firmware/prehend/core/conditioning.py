@@ -83,7 +83,7 @@ def condition(settings: ConditioningSettings, state: Envelopes, frame: Frame) ->
             sample = _despiked(settings, state, site, float(count))
             uv = _filtered(settings, state, site, sample - state.offset[site])
             uv = abs(uv) * settings.uv_per_count
-            # A railed or stuck input is no muscle, so it moves nothing while its fault is confirmed.
+            # A railed or stuck input is no muscle, so it moves nothing before its fault is sure.
             railed = sample >= settings.high_count or sample <= settings.low_count
             stuck = settings.raw and state.repeats[site] >= settings.stuck_samples
             if railed or stuck or frame.lead_off >> site & 1:

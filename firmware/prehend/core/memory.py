@@ -48,7 +48,7 @@ class Memory:
 
     def publish(self, names: str | Iterable[str], unit: str, state: Record, field: str) -> None:
         """Name a field of a state as a signal, or the items of an array field as several."""
-        kind, offset = (state.dtype.fields or {})[field][:2]
+        kind, offset = dict(state.dtype.fields or ())[field][:2]
         start = ctypes.addressof(ctypes.c_char.from_buffer(state.data)) - self.live.ctypes.data
         first_slot = (start + offset) // SLOT_BYTES
         for slot, name in enumerate([names] if isinstance(names, str) else names, first_slot):
@@ -63,7 +63,7 @@ class Memory:
         return b"".join(part.data for part in (self.live, *self._arrays, *self._settings))
 
     def remembers(self, snapshot: bytes) -> bool:
-        """Whether the states and arrays are those of a snapshot, whatever its frame and settings."""
+        """Whether the states and arrays are a snapshot's, whatever its frame and settings."""
         remembered = b"".join(part.data for part in (self.live, *self._arrays))
         start = Frame.dtype.itemsize
         return remembered[start:] == snapshot[start : len(remembered)]

@@ -24,7 +24,7 @@ def outcome(header: Header, live: Bytes) -> Columns:
     return {
         "intent": np.rint(signals["intent"] * INTENT_SCALE).astype(np.int64),
         "function": signals["function"].copy(),
-        "checksum": zlib.crc32(np.ascontiguousarray(live[:, Frame.dtype.itemsize :])),
+        "checksum": zlib.crc32(np.ascontiguousarray(live[:, Frame.dtype.itemsize :]).data),
     }
 
 

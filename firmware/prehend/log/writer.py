@@ -28,7 +28,7 @@ class LogWriter:
         self._mcap.add_message(self._channels[topic], time_ns, data, time_ns)
 
     def end_chunk(self, sync: bool = False) -> None:
-        self._mcap.flush()
+        self._mcap.flush()  # type: ignore[no-untyped-call]
         if sync:
             os.fsync(self._stream)
 

@@ -52,7 +52,3 @@ def main() -> int:
         logging.error("%s", error)
         return error.exit_code
     return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -28,8 +28,9 @@ from prehend_host.calibration.search import Fit, Score, Trial, best_sites, with_
 from prehend_host.files.recording import Recording, read_recording
 
 _ADC_INPUTS = 8
+_LEAST_THRESHOLD_COUNTS = 2
 _PEAK_SHARES_OF_RANGE = (0.05, 0.9)
-_LEAST_THRESHOLD_COUNTS = 2.0
+_SURFACE_EMG_RANGE_UV = 8000
 _UNUSABLE_BELOW, _GOOD_FROM, _STILL_ENOUGH = 0.5, 0.9, 0.05
 
 
@@ -58,13 +59,14 @@ def calibrate(
     board, recording = load_board(board_name, overrides), read_recording(recording_path)
     changes: Table = {}
     notes: list[str] = []
-    if scale := _new_scale(recording, board):
+    scale_is_given = "recording_uv_per_unit" in parse_overrides(overrides).get("emg", {})
+    if not scale_is_given and (scale := _new_scale(recording, board)):
         changes["emg"] = {"recording_uv_per_unit": scale}
         board = board_from_layers([("calibrate", changes), (str(board_name), as_table(board))])
         notes.append(
-            f"The recording did not suit the ADC's range, so one of its units is taken as {scale:g} "
-            "µV. For these thresholds to hold on real electrodes, --set emg.recording_uv_per_unit "
-            "to its true scale."
+            f"To suit the ADC's range, a unit of the recording is taken as {scale:g} µV. For these "
+            "thresholds to hold on real electrodes, --set emg.recording_uv_per_unit to its true "
+            "scale."
         )
     evidence = gather(recording, board, close, open)
     fit, switching = _fit(board, evidence, notes)
@@ -82,7 +84,7 @@ def _new_scale(recording: Recording, board: Board) -> float | None:
     peak = np.percentile(np.abs(emg - np.median(emg, axis=0)), 99.9, axis=0).max()
     converter = Converter.of(board)
     peak_uv, (least, most) = peak * board.emg.recording_uv_per_unit, _PEAK_SHARES_OF_RANGE
-    surface_range_uv = min(converter.range_uv, 8000)
+    surface_range_uv = min(converter.range_uv, _SURFACE_EMG_RANGE_UV)
     if peak == 0 or least * surface_range_uv <= peak_uv <= most * converter.range_uv:
         return None
     return float(f"{0.4 * surface_range_uv / peak:.2g}")
@@ -93,7 +95,7 @@ def _fit(board: Board, evidence: Evidence, notes: list[str]) -> tuple[Fit, str]:
     columns = [n for n in range(evidence.envelopes.shape[1]) if not third or n != third.column]
     if len(columns) < 2:
         raise PrehendError("the third muscle's channel leaves fewer than two to choose from")
-    floor_uv = max(_LEAST_THRESHOLD_COUNTS * Converter.of(board).uv_per_count / 2, 1.0)
+    floor_uv = max(_LEAST_THRESHOLD_COUNTS * Converter.of(board).uv_per_count, 1.0)
     fit = best_sites(board, evidence, columns, floor_uv)
     if board.switching.by != "cocontraction":
         return fit, board.switching.by
@@ -111,8 +113,8 @@ def _judge(score: Score, evidence: Evidence, path: Path, notes: list[str]) -> No
     if worse < _UNUSABLE_BELOW or score.moves_at_rest > 1 - _UNUSABLE_BELOW:
         raise PrehendError(
             f"{path}: no two sites tell {names['close']}, {names['open']} and rest apart (at best "
-            f"{score.closes:.0%} closes, {score.opens:.0%} opens, {score.moves_at_rest:.0%} of rest "
-            "moves), so nothing was written. Move the electrodes, and switch with the button"
+            f"{score.closes:.0%} closes, {score.opens:.0%} opens, {score.moves_at_rest:.0%} of "
+            "rest moves), so nothing was written. Move the electrodes, and switch with the button"
         )
     if worse < _GOOD_FROM or score.moves_at_rest > _STILL_ENOUGH:
         notes.append("Control will be unreliable. Move the electrodes and record again.")

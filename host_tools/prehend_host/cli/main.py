@@ -1,6 +1,7 @@
 """Parses the command line, runs a command, and turns its result or failure into output."""
 
 import argparse
+import io
 import json
 import os
 import sys
@@ -107,6 +108,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     # No command multiplies matrices, and BLAS's threads spin while NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # What `config show` prints is a TOML file.
     try:
         arguments = build_parser().parse_args(argv)
         result = arguments.run(arguments)

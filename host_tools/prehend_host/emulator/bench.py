@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import dataclasses
 import gc
+import importlib.metadata
 import os
 import select
 import signal
@@ -80,11 +81,12 @@ class Bench:
         return sorted(self.folder.glob("logs/*.mcap"))
 
     def start_firmware(self) -> subprocess.Popen[bytes]:
-        command = [sys.executable, "-P", "-m", "prehend.runtime.main", str(self._board_file)]
+        files = importlib.metadata.files("prehend") or ()
+        program = next(file.locate() for file in files if file.name == "prehend-firmware")
         path = os.pathsep.join(filter(None, [str(_STAND_INS), os.environ.get("PYTHONPATH")]))
         prctl = ctypes.CDLL(None).prctl
         self.firmware = subprocess.Popen(
-            [*command, "--state", str(self.folder)],
+            [sys.executable, str(program), str(self._board_file), "--state", str(self.folder)],
             env=os.environ | {"PYTHONPATH": path, WIRING_VARIABLE: str(self.folder / "wiring")},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

@@ -3,6 +3,7 @@
 Its behaviour is written as generators that yield once for each step of the world.
 """
 
+import math
 from collections.abc import Callable, Generator
 
 import numpy as np
@@ -49,22 +50,20 @@ class Wearer:
         self._cues_by_tone = {hz: cue for cue, (hz, _) in SYSTEM_CUES.items()}
         self._selected = board.functions[0]
         self._tone_hz = 0
-        self._answers = 0
+        self._answered = False
 
     def listen(self, time_s: float, tone_hz: int) -> None:
         self.time_s = time_s
         if tone_hz and tone_hz != self._tone_hz:
             self.last_cue = self._cues_by_tone.get(tone_hz)
             self._selected = self._functions_by_tone.get(tone_hz, self._selected)
-            self._answers += self.last_cue in (None, Cue.REFUSED)
+            self._answered |= self.last_cue in (None, Cue.REFUSED)
         self._tone_hz = tone_hz
 
     def arm(self) -> Doing:
-        while self.last_cue != Cue.READY:
-            yield
+        yield from self.wait(math.inf, lambda: self.last_cue == Cue.READY)
         yield from self._tap(Button.ARM)
-        while self.last_cue != Cue.ARMED:
-            yield
+        yield from self.wait(math.inf, lambda: self.last_cue == Cue.ARMED)
 
     def perform(self, steps: list[Step]) -> Doing:
         previous = self._selected.name
@@ -121,9 +120,9 @@ class Wearer:
                 if not will_slip:
                     return True
                 will_slip = False
-            answers = self._answers
+            self._answered = False
             yield from self._signal_switch()
-            if not (yield from self.wait(_CUE_PATIENCE_S, lambda n=answers: self._answers > n)):  # type: ignore[misc]
+            if not (yield from self.wait(_CUE_PATIENCE_S, lambda: self._answered)):
                 unanswered += 1
             elif self.last_cue == Cue.REFUSED:
                 yield from self._move(OPEN, self._selected)

@@ -5,6 +5,7 @@ missing reply, drop the error byte, zero every result for one dead servo, return
 and take the CRC of an error reply for data.
 """
 
+import contextlib
 import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -116,9 +117,9 @@ class Line:
 def _shorten_usb_latency(path: str) -> None:
     """An FTDI adapter holds replies for 16 ms by default, and forgets the setting on a replug."""
     timer = USB_SERIAL_SYSFS / Path(path).resolve().name / "latency_timer"
-    if not timer.exists() or int(timer.read_text()) <= 1:
+    if not timer.exists():
         return
-    try:
+    with contextlib.suppress(OSError):  # A udev rule may have set it where we may not.
         timer.write_text("1")
-    except OSError as error:
-        logger.warning("%s: %s; write 1 to it, or servo replies come late", timer, error.strerror)
+    if int(timer.read_text()) > 1:
+        logger.warning("cannot write 1 to %s, so servo replies come late; do it as root", timer)

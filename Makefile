@@ -1,0 +1,52 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: run test lint bench measure docs wheel clean
+
+run: $(VENV)/.base  ## Show the emulated hand learning a routine
+	$(BIN)/prehend emulate handi --task breakfast --seconds 42 --live \
+		--set wearer.slip_rate=0 --set wearer.reaction_s=0.15
+
+test: $(VENV)/.dev
+	$(BIN)/pytest
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: $(VENV)/.bench  ## Speed, start-up and memory, beside the peer (a minute)
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/speed.py
+
+measure: $(VENV)/.dev  ## Control, learning and safety figures; REAL_TIME=1 adds 15 minutes of emulate
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/behaviour.py $(if $(REAL_TIME),--real-time)
+
+docs: $(VENV)/.dev  ## Rewrite the tables in docs/ that come from the code
+	$(BIN)/python tests/support/doc_tables.py
+
+wheel: $(VENV)/.dev
+	$(BIN)/python -m hatchling build --target wheel
+
+clean:
+	rm -rf $(VENV) dist
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into $(VENV) and compiling the kernels, once."
+	$(PIP) --no-compile --editable .
+	$(BIN)/prehend-firmware handi --warm
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.base
+	$(PIP) --editable '.[dev]'
+	touch $@
+
+$(VENV)/.bench: $(VENV)/.dev
+	$(PIP) --upgrade pip
+	$(PIP) --build-constraint constraints.txt swifttd
+	touch $@

@@ -1,0 +1,154 @@
+"""`make bench`: speed, start-up and memory on this machine, with the peer in the same run."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import swifttd
+
+from prehend.core.horde import TRACE_FLOOR, Horde
+from prehend_host.emulator.bench import Bench
+from prehend_host.sim.direct import Simulation
+from prehend_host.sim.scenario import Scenario
+
+PREHEND = Path(sys.executable).parent / "prehend"
+GVFS, BINS, GAMMA, LAMBDA = 6, 30, 0.9, 0.9
+
+
+def row(name, value):
+    print(f"{name:<68}{value}", flush=True)
+
+
+def core_step():
+    simulation = Simulation(Scenario.load("handi", task="breakfast"))
+    step, took_ns, clock = simulation.core.step, [], time.perf_counter_ns
+
+    def timed(frame):
+        began = clock()
+        command = step(frame)
+        took_ns.append(clock() - began)
+        return command
+
+    simulation.core.step = timed
+    for _ in range(20_000):
+        simulation.tick()
+    us = np.array(took_ns) / 1000
+    row(
+        "Core step, median / 99th percentile",
+        "{:.1f} / {:.1f} µs".format(*np.percentile(us, [50, 99])),
+    )
+    row("Core step on the ticks that learn, median", f"{np.median(us[::10]):.1f} µs")
+
+
+def grid_features(position, velocity, bins):
+    def cell(share):
+        return np.clip((share * bins).astype(np.int64), 0, bins - 1)
+
+    return (np.arange(GVFS) * bins + cell(position)) * bins + cell((velocity + 1) / 2)
+
+
+def streams(steps=6000):
+    """Fingers closing in turn, as in the HANDi paper; all moving at once; and the worst case."""
+    random, t = np.random.default_rng(0), np.arange(steps)[:, None]
+    turn = np.clip(t % 102 / 17 - np.arange(GVFS), 0, 1) * 2 * np.pi
+    together = t * random.uniform(0.05, 0.3, GVFS)
+    for name, angle in (("fingers in turn", turn), ("all fingers moving", together)):
+        yield name, (1 - np.cos(angle)) / 2, np.sin(angle)
+    yield "random features", random.random((steps, GVFS)), random.uniform(-1, 1, (steps, GVFS))
+
+
+def time_ours(features, cumulants, size):
+    horde = Horde(gvfs=GVFS, features=size, active=GVFS, step_size=0.1, trace_decay=LAMBDA)
+    inputs = list(zip(features, cumulants, strict=True))
+    began = time.perf_counter()
+    for active, cumulant in inputs:
+        horde.step(active, cumulant, GAMMA)
+    return (time.perf_counter() - began) / len(inputs) * 1e6
+
+
+def time_swifttd(features, cumulants, size):
+    """Step-size tuning off, the same trace cut-off, and inputs as lists, which it likes."""
+    settings = (size, LAMBDA, 0.1 / GVFS, GAMMA, TRACE_FLOOR, 1.0, 0.999, 0.0, 1e-10)
+    steps = [swifttd.SwiftTDBinaryFeatures(*settings).step for _ in range(GVFS)]
+    inputs = list(zip(features.tolist(), cumulants.tolist(), strict=True))
+    began = time.perf_counter()
+    for active, cumulant in inputs:
+        for step, value in zip(steps, cumulant, strict=False):
+            step(active, value)
+    return (time.perf_counter() - began) / len(inputs) * 1e6
+
+
+def hordes():
+    for name, position, velocity in streams():
+        for bins in (BINS, 95) if name == "all fingers moving" else (BINS,):
+            data = grid_features(position, velocity, bins), position, GVFS * bins**2
+            ours, peer = np.median(
+                [(time_ours(*data), time_swifttd(*data)) for _ in range(7)], axis=0
+            )
+            row(
+                f"Horde, 6 × {data[2]}, {name}: ours / swifttd",
+                f"{ours:.2f} / {peer:.2f} µs = {peer / ours:.1f}×",
+            )
+
+
+def command(*arguments):
+    """Wall seconds and peak MB of a whole command, start-up included."""
+    measure = (
+        "import resource, subprocess, sys, time; began = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    output = subprocess.check_output(
+        [sys.executable, "-S", "-c", measure, PREHEND, *map(str, arguments)]
+    )
+    seconds, kilobytes = map(float, output.split())
+    return seconds, kilobytes / 1024
+
+
+def commands(folder):
+    task, log = folder / "task.csv", folder / "run.mcap"
+    names = [function.name for function in Scenario.load("handi").board.functions]
+    task.write_text("\n".join(["function", *np.random.default_rng(0).choice(names, 2000)]))
+    command("simulate", "handi", "--seconds", 1)
+    for arguments in (["--help"], ["config", "check", "handi"]):
+        row(f"prehend {' '.join(arguments)}", "{:.2f} s, {:.0f} MB".format(*command(*arguments)))
+    for seconds in (60, 600, 6000):
+        for arguments in (
+            ["simulate", "handi", "--task", task, "--seconds", seconds, "--log", log],
+            ["replay", log],
+            ["logs", "export", log, "-o", folder / "run.csv"],
+        ):
+            wall_s, megabytes = command(*arguments)
+            name = "logs export" if arguments[0] == "logs" else arguments[0]
+            row(
+                f"prehend {name}, {seconds} s",
+                f"{wall_s:.2f} s = {seconds / wall_s:.0f}× real time, {megabytes:.0f} MB",
+            )
+    row("Log size, never idle", f"{log.stat().st_size / 6000 * 3600 / 1e6:.0f} MB an hour")
+
+
+def firmware(folder):
+    with Bench(Scenario.load("handi", task="breakfast"), folder, subprocess.DEVNULL) as bench:
+        began = time.monotonic()
+        pid = bench.start_firmware().pid
+        bench.run_until(lambda: bench.bus.wire_s > 0.002)
+        row("Firmware, from its start to ticking", f"{time.monotonic() - began:.2f} s")
+        bench.run_until(lambda: bench.world.clock_s > 12)
+        pids = [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+        sizes = [Path(f"/proc/{pid}/smaps_rollup").read_text().split() for pid in pids]
+        pss, rss = (
+            [int(size[size.index(key) + 1]) / 1024 for size in sizes] for key in ("Pss:", "Rss:")
+        )
+        row("Firmware memory, PSS of its three processes", f"{sum(pss):.0f} MB")
+        row("The same, had the bench not shared its libraries, at most (RSS)", f"{sum(rss):.0f} MB")
+
+
+if __name__ == "__main__":
+    core_step()
+    hordes()
+    with tempfile.TemporaryDirectory() as scratch:
+        firmware(Path(scratch))
+        commands(Path(scratch))
