@@ -6,7 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 .PHONY: run test lint bench measure docs wheel clean
 
 run: $(VENV)/.base  ## Show the emulated hand learning a routine
-	$(BIN)/prehend emulate handi --task breakfast --seconds 42 --live \
+	$(BIN)/prehend emulate handi --task breakfast --seconds 38 --live \
 		--set wearer.slip_rate=0 --set wearer.reaction_s=0.15
 
 test: $(VENV)/.dev

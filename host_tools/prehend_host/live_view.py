@@ -50,14 +50,16 @@ def _body(board: Board, signals: dict[str, Any]) -> Table:
 def _list(board: Board, signals: dict[str, Any]) -> Table:
     table = Table.grid(padding=(0, 1))
     table.add_row(
-        "", Text("The list", "bold"), Text("frozen" if signals["list.frozen"] else "chance", "dim")
+        "",
+        Text("The list", "bold"),
+        Text("frozen" if signals["list.frozen"] else "predicted", "dim"),
     )
     for place in range(1, len(board.functions) + 1):
         index = int(signals[f"list.{place}"])
         name, selected = board.functions[index].name, index == signals["function"]
         chance = max(signals[f"predicted.use.{name}"], 0)
         label = Text(name, "reverse" if selected else "")
-        table.add_row(">" if selected else " ", label, f"{chance:6.0%}")
+        table.add_row(">" if selected else " ", label, f"{chance:9.0%}")
     return table
 
 

@@ -5,9 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from prehend.board import load_board
 from prehend.core.faults import ADVICE, Fault
 from prehend.core.frame import Button
 from prehend.core.modes import Mode
+from prehend_host.sim.direct import Simulation
+from prehend_host.sim.scenario import Scenario
 from prehend_host.sim.script import FAULTS
 from support.rig import INDEX, Rig, travel
 
@@ -107,11 +110,12 @@ def test_a_fault_holds_within_100_ms_and_recovers_without_a_jump(fault, wired):
 @pytest.mark.parametrize("kind", ["off", "saturated", "flat", "hum"])
 def test_an_electrode_that_fails_at_rest_is_named_and_moves_nothing(kind, mains_hz, chip):
     rig = Rig(f"adc.chip={chip}", f"emg.mains_hz={mains_hz}", "switching.by=button")
-    rig.inject(f"electrode_{kind}:close", 1)
-    onset = rig.run(0.1)
+    rig.inject(f"electrode_{kind}:close", 2.2)
+    # On ten bits a resting muscle is itself flat for moments, so this one takes longer to show.
+    onset = rig.run(2.1 if (kind, chip) == ("flat", "mcp3008") else 0.1)
     assert rig.faults == {f"electrode_{kind}"}
     assert rig[f"fault.electrode_{kind}"] == 0b01
-    assert max(travel(onset), travel(rig.run(3))) < 0.002
+    assert max(travel(onset), travel(rig.run(4))) < 0.002
     assert rig.mode == Mode.ARMED
 
 
@@ -133,6 +137,23 @@ def test_one_wild_sample_moves_nothing(override):
         trace = rig.run(0.503)
         assert not trace["intent"].any()
         assert set(trace["mode"]) == {Mode.ARMED}
+
+
+@pytest.mark.parametrize(("chip", "rest_uv"), [("mcp3008", 4), ("mcp3208", 2), ("ads1299", 1)])
+def test_a_very_quiet_muscle_is_not_flat(chip, rest_uv):
+    assert set(Rig(f"adc.chip={chip}", f"wearer.rest_uv={rest_uv}").run(60)["mode"]) == {Mode.ARMED}
+
+
+@pytest.mark.parametrize(("hz", "uv", "faults"), [(60, 1500, 1), (60, 120, 1), (50, 120, 0)])
+def test_hum_that_the_notch_misses_is_a_fault_before_it_closes_the_hand(hz, uv, faults):
+    time_s = np.arange(2000) / 1000
+    signal = np.random.default_rng(0).normal(0, 8, (2000, 2))
+    signal[:, 0] += uv * np.sin(2 * np.pi * hz * time_s) * (time_s > 0.5)
+    simulation = Simulation(Scenario(load_board("handi"), recording_uv=signal, seconds=2))
+    while not simulation.finished:
+        simulation.tick()
+        assert simulation.core.signals["intent"] == 0
+    assert simulation.core.signals["fault.electrode_hum"] == faults
 
 
 def test_lost_samples_are_counted():

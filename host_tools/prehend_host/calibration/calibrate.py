@@ -29,7 +29,6 @@ from prehend_host.files.recording import Recording, read_recording
 
 _ADC_INPUTS = 8
 _LEAST_THRESHOLD_COUNTS = 2
-_PEAK_SHARES_OF_RANGE = (0.05, 0.9)
 _SURFACE_EMG_RANGE_UV = 8000
 _UNUSABLE_BELOW, _GOOD_FROM, _STILL_ENOUGH = 0.5, 0.9, 0.05
 
@@ -80,14 +79,18 @@ def calibrate(
 
 def _new_scale(recording: Recording, board: Board) -> float | None:
     """A scale for a recording that the board's own would clip, or lose in the last bits."""
-    emg = recording.emg[:: 1 + len(recording.emg) // 200_000].astype(np.float64)
-    peak = np.percentile(np.abs(emg - np.median(emg, axis=0)), 99.9, axis=0).max()
-    converter = Converter.of(board)
-    peak_uv, (least, most) = peak * board.emg.recording_uv_per_unit, _PEAK_SHARES_OF_RANGE
-    surface_range_uv = min(converter.range_uv, _SURFACE_EMG_RANGE_UV)
-    if peak == 0 or least * surface_range_uv <= peak_uv <= most * converter.range_uv:
-        return None
-    return float(f"{0.4 * surface_range_uv / peak:.2g}")
+    stride = 1 + len(recording.emg) // 200_000
+    emg = recording.emg[::stride].astype(np.float64)
+    size = np.abs(emg - np.median(emg, axis=0))
+    peak, quiet = np.percentile(size, 99.9, axis=0).max(), np.median(size)
+    converter, scale = Converter.of(board), board.emg.recording_uv_per_unit
+    usual_range_uv = min(converter.range_uv, _SURFACE_EMG_RANGE_UV)
+    clips = peak * scale > 0.9 * converter.range_uv
+    faint = peak * scale < 0.05 * usual_range_uv
+    coarse = quiet * scale < 1.5 * converter.uv_per_count and peak * scale < 0.4 * usual_range_uv
+    return (
+        float(f"{0.5 * usual_range_uv / peak:.2g}") if peak and (clips or faint or coarse) else None
+    )
 
 
 def _fit(board: Board, evidence: Evidence, notes: list[str]) -> tuple[Fit, str]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from prehend.board import Board
-from prehend.board.converter import Converter
 from prehend.board.fields import option
 from prehend.core.filters import smoothing
 from prehend.jit import kernel
@@ -65,11 +64,9 @@ class Muscles:
     def __init__(self, board: Board, traits: Traits, random: np.random.Generator) -> None:
         rate_hz = board.emg.rate_hz
         self._random, self._sites = random, len(board.active_sites)
-        # A real converter's own noise keeps a resting signal from being flat.
-        rest_uv = max(traits.rest_uv, Converter.of(board).uv_per_count)
         self.state = MuscleState.new(
             strength_uv=[traits.close_uv, traits.open_uv, traits.switch_uv],
-            rest_uv=[rest_uv] * self._sites,
+            rest_uv=[traits.rest_uv] * self._sites,
             crosstalk=traits.crosstalk,
             activation_weight=smoothing(_ACTIVATION_S, rate_hz),
             fatigue_weight=traits.fatigue_per_s / rate_hz,

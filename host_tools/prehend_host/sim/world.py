@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prehend.board.converter import Converter
 from prehend.core.frame import Button, HardwareError
 from prehend.errors import DeviceError
 from prehend.record import Floats
@@ -73,7 +72,7 @@ class World:
         if self.zero_s == math.inf and clock_s > _ARMING_PATIENCE_S:
             raise DeviceError(
                 "the limb did not arm: its self-test failed, or the muscles never looked at rest. "
-                "Check that each site's threshold_uv is well above wearer.rest_uv and one ADC count"
+                "Check that each site's threshold_uv is well above wearer.rest_uv"
             )
 
     def sample_until(self, clock_s: float) -> Samples:
@@ -109,7 +108,7 @@ class World:
         board, rest_uv = self.scenario.board, self.muscles.state.rest_uv
         for n, site in enumerate(board.active_sites.values()):
             quiet_uv = _QUIET_SHARE_OF_THRESHOLD * site.threshold_uv / site.gain
-            rest_uv[n] = max(min(rest_uv[n], quiet_uv), Converter.of(board).uv_per_count)
+            rest_uv[n] = min(rest_uv[n], quiet_uv)
 
     def _play(self, happening: Happening) -> None:
         limb, name, joint = self.limb.state, happening.name, happening.part

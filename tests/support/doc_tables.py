@@ -1,0 +1,53 @@
+"""The tables of the manual that come from the code. `make docs` writes them; a test checks them."""
+
+import dataclasses
+import re
+from pathlib import Path
+
+from prehend.board import schema
+from prehend.board.fields import REQUIRED, allowed
+from prehend.core.faults import ADVICE
+from prehend_host.sim.muscles import Traits
+
+DOCS = Path(__file__).parents[2] / "docs"
+SECTIONS = {
+    **{
+        field.name: field.type
+        for field in dataclasses.fields(schema.Board)
+        if dataclasses.is_dataclass(field.default)
+    },
+    "sites.close, sites.open, sites.switch": schema.Site,
+    "joints.NAME": schema.Joint,
+    "grips.NAME": schema.Grip,
+}
+
+
+def key_table(section):
+    rows = ["| Key | Default | Allowed | Meaning |", "|---|---|---|---|"]
+    for field in dataclasses.fields(section):
+        default = list(field.default) if isinstance(field.default, tuple) else field.default
+        shown = "required" if default is REQUIRED else "none" if default is None else f"`{default}`"
+        accepted = allowed(field.type, field.metadata["bounds"])
+        rows.append(
+            f"| `{field.name}` | {shown.replace('True', 'true')} | {accepted} | {field.metadata['doc']} |"
+        )
+    return "\n".join(rows)
+
+
+def tables():
+    faults = [f"| `{f.name.lower()}` | {a.cause} | {a.next_step} |" for f, a in ADVICE.items()]
+    return {
+        "keys": "\n\n".join(f"### {name}\n\n{key_table(kind)}" for name, kind in SECTIONS.items()),
+        "wearer": key_table(Traits),
+        "faults": "\n".join(["| Fault | Cause | Next step |", "|---|---|---|", *faults]),
+    }
+
+
+def refreshed(text):
+    marked = r"(?s)(<!-- table: (\w+) -->\n).*?(<!-- end -->)"
+    return re.sub(marked, lambda found: f"{found[1]}{tables()[found[2]]}\n{found[3]}", text)
+
+
+if __name__ == "__main__":
+    for page in DOCS.glob("*.md"):
+        page.write_text(refreshed(page.read_text("utf-8")), "utf-8")

@@ -1,0 +1,62 @@
+"""The manual and the wheel."""
+
+import json
+import os
+import re
+import shlex
+import site
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from support.cli import prehend, write_recording
+from support.doc_tables import DOCS, refreshed
+
+ROOT = DOCS.parent
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_tables_are_current_and_its_links_and_examples_work(page, tmp_path, monkeypatch):
+    text = page.read_text("utf-8")
+    assert text == refreshed(text), "run `make docs`"
+    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+    monkeypatch.chdir(tmp_path)
+    for name in ("train.npz", "test.npz"):
+        write_recording(tmp_path / name, {"wrist_flexion": [40, 2], "wrist_extension": [2, 40]})
+    for kind, block in re.findall(r"(?s)```(\w+)\n(.*?)```", text):
+        if kind == "python":
+            exec(block, {})
+        elif named := re.match(r"# (\S+\.(?:toml|csv))\n", block):
+            (tmp_path / named[1]).write_text(block, "utf-8")
+        for line in re.findall(r"(?m)^prehend (?!emulate).*", block) if kind == "sh" else ():
+            outcome = prehend(*shlex.split(line, comments=True)[1:])
+            assert outcome.code == 0, (line, outcome.err)
+
+
+def test_the_wheel_runs_outside_the_checkout(tmp_path):
+    build = [
+        sys.executable,
+        "-m",
+        "hatchling",
+        "build",
+        "--target",
+        "wheel",
+        "--directory",
+        tmp_path,
+    ]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "installed")
+    # Without `site` the editable install is out of reach, and only the dependencies are added.
+    path = os.pathsep.join([str(tmp_path / "installed"), *site.getsitepackages()])
+    program = "import sys; from prehend_host.cli.main import main; sys.exit(main())"
+    run = ["simulate", "handi", "--task", "breakfast", "--seconds", "10", "--json"]
+    output = subprocess.check_output(
+        [sys.executable, "-S", "-c", program, *run],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": path, "XDG_CACHE_HOME": str(tmp_path / "cache")},
+    )
+    assert json.loads(output)["presses"] > 0
