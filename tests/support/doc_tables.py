@@ -28,9 +28,8 @@ def key_table(section):
         default = list(field.default) if isinstance(field.default, tuple) else field.default
         shown = "required" if default is REQUIRED else "none" if default is None else f"`{default}`"
         accepted = allowed(field.type, field.metadata["bounds"])
-        rows.append(
-            f"| `{field.name}` | {shown.replace('True', 'true')} | {accepted} | {field.metadata['doc']} |"
-        )
+        cells = f"`{field.name}`", shown.replace("True", "true"), accepted, field.metadata["doc"]
+        rows.append(f"| {' | '.join(cells)} |")
     return "\n".join(rows)
 
 

@@ -10,6 +10,7 @@ import sys
 import zipfile
 
 import pytest
+
 from support.cli import prehend, write_recording
 from support.doc_tables import DOCS, refreshed
 

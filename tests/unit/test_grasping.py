@@ -109,3 +109,13 @@ def test_an_opening_signal_frees_what_a_forming_grip_caught():
     rig.limb.place_object({INDEX: 0.5, MIDDLE: 0.5})
     assert rig.run(4, open=0.8)["holding"].any()
     assert rig.limb.flexion[1:].max() < 0.02
+
+
+def test_closing_a_slightly_loosened_fist_never_opens_the_thumb():
+    rig = Rig()
+    rig.run(2, close=0.9)
+    rig.run(0.5)
+    rig.run(1, open=0.3, until=lambda: rig.limb.flexion[THUMB] < 0.7)
+    rig.run(0.5)
+    thumb = rig.run(1, close=0.9)["flexion"][:, THUMB]
+    assert 0.5 < thumb[0] == thumb.min() < 0.7 < thumb[-1]

@@ -115,7 +115,11 @@ def test_an_electrode_that_fails_at_rest_is_named_and_moves_nothing(kind, mains_
     onset = rig.run(2.1 if (kind, chip) == ("flat", "mcp3008") else 0.1)
     assert rig.faults == {f"electrode_{kind}"}
     assert rig[f"fault.electrode_{kind}"] == 0b01
-    assert max(travel(onset), travel(rig.run(4))) < 0.002
+    rest = rig.run(4)
+    assert max(travel(onset), travel(rest)) < 0.002
+    assert [key for key in rest if "fault." in key and rest[key].any()] == [
+        f"fault.electrode_{kind}"
+    ]
     assert rig.mode == Mode.ARMED
 
 

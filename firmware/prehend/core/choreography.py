@@ -11,12 +11,15 @@ from prehend.record import Floats, IntPerJoint, PerJoint, Record
 
 _ARRIVED = 0.002
 _CLEAR_MARGIN = 0.02
+_NUDGE = 0.06
+_NO_LAYER = 1 << 30
 
 
 class Layers(Record):
     joints: int
     layer: IntPerJoint
     clear: PerJoint
+    flexes: IntPerJoint
 
 
 @kernel
@@ -34,6 +37,12 @@ def _is_in_the_way(layers: Layers, joints: JointStates, goals: Goals, j: int) ->
 
 
 @kernel
+def _is_nudge(layers: Layers, goals: Goals, shape: Floats, j: int) -> bool:
+    """Closing the last little way, which is not worth lifting the thumb for."""
+    return bool(layers.flexes[j] and 0 < shape[j] - goals.position[j] < _NUDGE)
+
+
+@kernel
 def move_towards(
     layers: Layers,
     joints: JointStates,
@@ -44,19 +53,23 @@ def move_towards(
     wish: Wish,
 ) -> bool:
     """Fill in the wish, and say if all have arrived. With `keep_grip` no joint backs away."""
-    lowest_busy, highest_in_the_way = 1 << 30, -1
+    lowest_busy = lowest_sweeping = _NO_LAYER
+    highest_in_the_way = -1
     for j in range(layers.joints):
         if not _has_arrived(joints, goals, shape, j):
             lowest_busy = min(lowest_busy, layers.layer[j])
+            if not (keep_grip or _is_nudge(layers, goals, shape, j)):
+                lowest_sweeping = min(lowest_sweeping, layers.layer[j])
         if _is_in_the_way(layers, joints, goals, j):
             highest_in_the_way = max(highest_in_the_way, layers.layer[j])
     for j in range(layers.joints):
         target = shape[j]
-        if lowest_busy < layers.layer[j]:
-            limit = max(layers.clear[j], goals.position[j]) if keep_grip else layers.clear[j]
-            target = min(target, limit)
-        covered = highest_in_the_way > layers.layer[j] and not keep_grip
+        if lowest_sweeping < layers.layer[j]:
+            target = min(target, layers.clear[j])
+        elif lowest_busy < layers.layer[j]:
+            target = min(target, max(layers.clear[j], goals.position[j]))
+        covered = highest_in_the_way > layers.layer[j] >= lowest_sweeping
         loosening = joints.pushing[j] > 0 and target < joints.position[j]
         wish.target[j] = target
         wish.speed[j] = speed if loosening or not covered else 0.0
-    return lowest_busy == 1 << 30
+    return lowest_busy == _NO_LAYER

@@ -53,6 +53,8 @@ class ElectrodeState(Record):
     samples_lost: int
     ticks_without_samples: int
     lead_off_ticks: IntPerSite
+    tainted_samples: IntPerSite
+    """How long the window will still hold samples from when the lead was off."""
     quiet_low: IntPerSite
     quiet_high: IntPerSite
     quiet_samples: IntPerSite
@@ -76,7 +78,7 @@ def _remember(
 @kernel
 def _diagnose(settings: ElectrodeSettings, state: ElectrodeState, window: Floats, site: int) -> int:
     """The one fault that best explains a site, or -1."""
-    if state.lead_off_ticks[site] >= settings.lead_off_ticks:
+    if state.tainted_samples[site] > 0:
         return Fault.ELECTRODE_OFF.value
     top = bottom = 0
     for count in window[: settings.rail_samples]:
@@ -124,6 +126,9 @@ def _watch(
             _remember(settings, state, windows[site], counts, site)
             off = frame.lead_off >> site & 1
             state.lead_off_ticks[site] = state.lead_off_ticks[site] + 1 if off else 0
+            state.tainted_samples[site] -= frame.sample_count
+            if state.lead_off_ticks[site] >= settings.lead_off_ticks:
+                state.tainted_samples[site] = settings.quick_samples
         if not silent and state.samples >= windows.shape[1]:
             fault = _diagnose(settings, state, windows[site], site)
             if fault >= 0:
@@ -139,12 +144,11 @@ class Electrodes:
         loud = np.full(MAX_SITES, emg.max_hum_uv / count_uv if raw else 1.0)
         # Hum that is not notched moves the hand at a level where a muscle could look like it for
         # a moment, so that test looks for longer.
-        hum_hz, hum_s, hum_counts = zip(
+        hum_tests = [
             (50, _QUICK_S, loud),
             (60, _QUICK_S, loud),
             (60 if emg.mains_hz == 50 else 50, _WINDOW_S, np.resize(thresholds, MAX_SITES)),
-            strict=True,
-        )
+        ]
         self._settings = memory.settings(
             ElectrodeSettings,
             sites=len(sites),
@@ -162,9 +166,9 @@ class Electrodes:
             nearly_flat_counts=int(_NEARLY_FLAT_UV / count_uv) if raw else 0,
             nearly_flat_samples=round(_NEARLY_FLAT_S * emg.rate_hz),
             quick_samples=round(_QUICK_S * emg.rate_hz),
-            hum_period=[emg.rate_hz / hz for hz in hum_hz],
-            hum_samples=[round(seconds * emg.rate_hz) for seconds in hum_s],
-            hum_power=np.square(hum_counts),
+            hum_period=[emg.rate_hz / hz for hz, _, _ in hum_tests],
+            hum_samples=[round(seconds * emg.rate_hz) for _, seconds, _ in hum_tests],
+            hum_power=[np.square(counts) for _, _, counts in hum_tests],
         )
         self.state = memory.state(ElectrodeState)
         self._windows = memory.array((len(sites), round(_WINDOW_S * emg.rate_hz)), np.float64)

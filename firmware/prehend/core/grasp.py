@@ -12,7 +12,7 @@ from prehend.core.memory import Memory
 from prehend.core.modes import Mode
 from prehend.core.supervisor import Permission
 from prehend.jit import kernel
-from prehend.record import Floats, IntPerJoint, PerJoint, Record
+from prehend.record import Floats, PerJoint, Record
 
 NO_GRIP = -1
 _LEAST_FORMING_SPEED = 0.5
@@ -20,7 +20,6 @@ _LEAST_FORMING_SPEED = 0.5
 
 class GraspSettings(Record):
     joints: int
-    flexes: IntPerJoint
     top_speed: float
     open: Annotated[Floats, float, MAX_FUNCTIONS, MAX_JOINTS]
     closed: Annotated[Floats, float, MAX_FUNCTIONS, MAX_JOINTS]
@@ -43,9 +42,11 @@ def _set_formed(settings: GraspSettings, state: Posture, grip: int) -> None:
 
 
 @kernel
-def _open_shape_frees(settings: GraspSettings, joints: JointStates, grip: int) -> bool:
+def _open_shape_frees(
+    settings: GraspSettings, layers: Layers, joints: JointStates, grip: int
+) -> bool:
     for j in range(settings.joints):
-        pressing = settings.flexes[j] and joints.pushing[j] > 0
+        pressing = layers.flexes[j] and joints.pushing[j] > 0
         if pressing and joints.position[j] <= settings.open[grip, j]:
             return False
     return True
@@ -71,11 +72,13 @@ def _plan(
     if not releasing and (drive == 0 or (keeping and (drive < 0 or not formed))):
         return
     speed = settings.top_speed * (1.0 if releasing else abs(drive))
-    trapped = hold.letting_go and not (formed and _open_shape_frees(settings, joints, selected))
+    trapped = hold.letting_go and not (
+        formed and _open_shape_frees(settings, layers, joints, selected)
+    )
     if permission.opening_only or trapped:
         _set_formed(settings, state, NO_GRIP)
         for j in range(settings.joints):
-            state.flat_shape[j] = min(goals.position[j], 0.0 if settings.flexes[j] else 1.0)
+            state.flat_shape[j] = min(goals.position[j], 0.0 if layers.flexes[j] else 1.0)
         state.released = move_towards(layers, joints, goals, state.flat_shape, speed, False, wish)
     elif not formed:
         speed = max(speed, settings.top_speed * _LEAST_FORMING_SPEED)
@@ -93,7 +96,6 @@ class Grasp:
         self._settings = memory.settings(
             GraspSettings,
             joints=len(joints),
-            flexes=[joint.flexes for joint in joints],
             top_speed=board.limits.speed_per_s,
             open=[function.open + padding for function in board.functions],
             closed=[function.closed + padding for function in board.functions],
@@ -103,6 +105,7 @@ class Grasp:
             joints=len(joints),
             layer=[joint.layer for joint in joints],
             clear=[joint.clear for joint in joints],
+            flexes=[joint.flexes for joint in joints],
         )
         self.state = memory.state(Posture, formed=NO_GRIP, closed_shape=[1.0] * len(joints))
         self.wish = memory.state(Wish)

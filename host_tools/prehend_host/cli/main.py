@@ -120,7 +120,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(f"{where}{error.strerror}", 2 if where else 1, "--json" in argv)
     except KeyboardInterrupt:
         return _fail("interrupted", 130, "--json" in argv)
-    print(json.dumps(result.data) if arguments.json else result.text)
+    try:
+        print(json.dumps(result.data) if arguments.json else result.text, flush=True)
+    except BrokenPipeError:  # As after `| head`. This stops Python from trying again at exit.
+        sys.stdout = None
     return 0 if result.passed else 1
 
 
