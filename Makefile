@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint bench measure docs wheel clean
+.PHONY: run test lint bench measure measure-emulated docs wheel clean
 
 run: $(VENV)/.base  ## Show the emulated hand learning a routine
 	$(BIN)/prehend emulate handi --task breakfast --seconds 38 --live \
@@ -18,11 +18,14 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-bench: $(VENV)/.bench  ## Speed, start-up and memory, beside the peer (a minute)
+bench: $(VENV)/.bench  ## Speed, start-up and memory, beside the peer (three minutes)
 	PYTHONPATH=tests $(BIN)/python tests/benchmarks/speed.py
 
-measure: $(VENV)/.dev  ## Control, learning and safety figures; REAL_TIME=1 adds 15 minutes of emulate
-	PYTHONPATH=tests $(BIN)/python tests/benchmarks/behaviour.py $(if $(REAL_TIME),--real-time)
+measure: $(VENV)/.dev  ## Control, learning and safety figures (12 minutes)
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/behaviour.py
+
+measure-emulated: $(VENV)/.dev  ## The real recordings through the firmware (15 minutes)
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/behaviour.py --real-time
 
 docs: $(VENV)/.dev  ## Rewrite the tables in docs/ that come from the code
 	$(BIN)/python tests/support/doc_tables.py
@@ -38,7 +41,7 @@ $(BIN)/python:
 
 $(VENV)/.base: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing into $(VENV) and compiling the kernels, once."
-	$(PIP) --no-compile --editable .
+	$(PIP) --editable .
 	$(BIN)/prehend-firmware handi --warm
 	touch $@
 

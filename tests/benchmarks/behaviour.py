@@ -151,17 +151,20 @@ def full_grip():
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        if "--real-time" in sys.argv:
-            real_people(Path(scratch), emulate, "test.npz")
+    real_time = "--real-time" in sys.argv
+    if not real_time:
         learning("breakfast", [slice(0, 4), slice(4, 9), slice(44, 49)])
         delays()
         faults()
         full_grip()
-        if not DATA.is_dir():
-            sys.exit("The rest needs the recordings in ../shared/data.")
+    if not DATA.is_dir():
+        sys.exit("The rest needs the recordings in ../shared/data.")
+    with tempfile.TemporaryDirectory() as scratch:
+        if real_time:
+            real_people(Path(scratch), emulate, "test.npz")
+            sys.exit()
         for part in ("test.npz", "test_session2.npz", "test_session3.npz"):
             real_people(Path(scratch), simulate, part)
         forced_cocontraction(Path(scratch))
-        for day in sorted((DATA / "grasps").glob("*.csv")):
-            learning(day, [slice(None)])
+    for day in sorted((DATA / "grasps").glob("*.csv")):
+        learning(day, [slice(None)])

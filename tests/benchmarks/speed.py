@@ -13,6 +13,7 @@ from prehend.core.horde import TRACE_FLOOR, Horde
 from prehend_host.emulator.bench import Bench
 from prehend_host.sim.direct import Simulation
 from prehend_host.sim.scenario import Scenario
+from support.cli import write_recording
 
 PREHEND = Path(sys.executable).parent / "prehend"
 GVFS, BINS, GAMMA, LAMBDA = 6, 30, 0.9, 0.9
@@ -130,6 +131,18 @@ def commands(folder):
     row("Log size, never idle", f"{log.stat().st_size / 6000 * 3600 / 1e6:.0f} MB an hour")
 
 
+def recordings(folder):
+    levels = {"flexion": [2, 3, 40, 9, 2, 2, 2, 2], "extension": [30, 9, 3, 2, 2, 2, 2, 2]}
+    for seconds in (305, 3005):
+        path = write_recording(folder / "r.npz", levels, rate_hz=200, cycles=seconds // 20, cue_s=5)
+        for arguments in (
+            ["calibrate", "handi", "--from", path, "-o", folder / "b.toml"],
+            ["simulate", folder / "b.toml", "--emg", path],
+        ):
+            name = f"prehend {arguments[0]} on {seconds} s of 8 channels"
+            row(name, "{:.2f} s, {:.0f} MB".format(*command(*arguments)))
+
+
 def firmware(folder):
     with Bench(Scenario.load("handi", task="breakfast"), folder, subprocess.DEVNULL) as bench:
         began = time.monotonic()
@@ -152,3 +165,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         firmware(Path(scratch))
         commands(Path(scratch))
+        recordings(Path(scratch))

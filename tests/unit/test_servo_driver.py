@@ -219,6 +219,13 @@ def test_traffic_stays_within_what_the_board_check_allows_for(override):
     assert rig.sim.bus.collisions == 0
 
 
+def test_it_needs_no_ping_no_addressed_read_and_no_indirect_window(rig):
+    rig.grip_object()
+    sync_writes = [packet for packet in rig.sim.adapter.sent if packet[7] == 0x83]
+    assert {packet[7] for packet in rig.sim.adapter.sent} == {0x83, 0x92}
+    assert max(int.from_bytes(packet[8:10], "little") for packet in sync_writes) < 168
+
+
 def test_nothing_is_sent_while_the_last_replies_are_still_on_the_wire(rig):
     sent = len(rig.sim.adapter.sent)
     rig.sim.driver.send(rig.sim.command, rig.world.clock_s + 0.0005)

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from prehend.board import load_board
 from prehend.capacity import MAX_SAMPLES
 from prehend.core.frame import Frame
 from prehend.metronome import Metronome
@@ -77,10 +78,22 @@ def test_a_half_written_slot_is_not_delivered():
 
 def test_samples_missed_by_the_sampler_or_by_a_stalled_tick_are_counted():
     ring, frame = Ring(256, SAMPLE.size), Frame.new()
-    intake = SampleIntake(ring)
+    intake = SampleIntake(ring, load_board("handi"))
     for numbers, lost in (([7, 8], 0), ([9, 12], 2), ([], 0), (range(13, 513), 500 - MAX_SAMPLES)):
         for number in numbers:
             ring.put(SAMPLE.pack(number, 0, number, 0, 0))
         intake.fill(frame)
         assert frame.samples_lost == lost
         assert frame.samples[: frame.sample_count, 0].tolist() == list(numbers)[-MAX_SAMPLES:]
+
+
+def test_samples_are_counted_as_lost_while_the_adc_is_dead_and_not_again_when_it_returns():
+    ring, frame, lost = Ring(256, SAMPLE.size), Frame.new(), []
+    intake = SampleIntake(ring, load_board("handi"))
+    for frame.tick in range(300):
+        for number in range(5 * frame.tick, 5 * frame.tick + 5):
+            if not 50 <= frame.tick < 250:
+                ring.put(SAMPLE.pack(number, 0, 0, 0, 0))
+        intake.fill(frame)
+        lost.append(frame.samples_lost)
+    assert (sum(lost[:250]), sum(lost)) == (995, 1000)

@@ -40,6 +40,8 @@ def seal_cut_logs(folder: Path) -> None:
                     continue
                 stream.seek(-len(MCAP0_MAGIC), os.SEEK_END)
                 if stream.read() != MCAP0_MAGIC:
+                    for draft in folder.glob(f".{path.name}.*"):
+                        draft.unlink()  # From a sealing that was itself cut short.
                     reader = LogReader(path)
                     with replacing(path) as sealed:
                         copy_log(reader, sealed, reader.header)

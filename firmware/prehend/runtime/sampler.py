@@ -2,7 +2,7 @@
 
 from prehend.board import Board
 from prehend.capacity import MAX_SAMPLES, MAX_SITES
-from prehend.core.frame import Frame
+from prehend.core.frame import SILENT_AFTER_S, Frame
 from prehend.drivers.ads1299 import Ads1299
 from prehend.drivers.mcp3x08 import Mcp3x08
 from prehend.drivers.sample import Adc
@@ -29,18 +29,28 @@ def run_sampler(board: Board, shared: Shared) -> None:
 class SampleIntake:
     """The tick's end of the ring."""
 
-    def __init__(self, ring: Ring) -> None:
+    def __init__(self, ring: Ring, board: Board) -> None:
         self._ring = ring
+        self._per_tick = board.emg.rate_hz / board.loop.rate_hz
+        self._silent_ticks = board.ticks(SILENT_AFTER_S)
         # What was sampled while the tick was starting is old, but not lost from any session.
         backlog = [SAMPLE.unpack(message)[0] for _, message in ring.take_all()]
         self._newest: int | None = backlog[-1] if backlog else None
+        self._newest_tick = 0
+        self._written_off = 0
 
     def fill(self, frame: Frame) -> None:
         rows = [SAMPLE.unpack(message) for _, message in self._ring.take_all()][-MAX_SAMPLES:]
         frame.sample_count = len(rows)
-        frame.samples_lost = 0
+        missing, waited_ticks = 0, frame.tick - self._newest_tick
+        if self._newest is not None and rows:
+            missing = rows[-1][0] - self._newest - len(rows)
+        elif self._newest is not None and waited_ticks >= self._silent_ticks:
+            # A dead ADC may never send the sample whose number would show the gap.
+            missing = int((waited_ticks - 1) * self._per_tick)
+        frame.samples_lost = max(missing - self._written_off, 0)
+        self._written_off = 0 if rows else missing
         if rows:
-            previous = rows[0][0] - 1 if self._newest is None else self._newest
             self._newest, frame.lead_off = rows[-1][:2]
-            frame.samples_lost = rows[-1][0] - previous - len(rows)
+            self._newest_tick = frame.tick
             frame.samples[: len(rows)] = [row[2:] for row in rows]

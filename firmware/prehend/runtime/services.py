@@ -43,6 +43,7 @@ class Scribe:
     def __init__(self, folder: Path, header: Header, shared: Shared) -> None:
         self._folder, self._header, self._shared = folder, header, shared
         self._recorder: Recorder | None = None
+        self._path: Path | None = None
         self._snapshots: dict[int, bytes] = {}
         self._recorded = 0
         self._awaiting_snapshot = False
@@ -59,6 +60,9 @@ class Scribe:
             if self._recorder:
                 with contextlib.suppress(OSError):
                     self._recorder.abandon()
+            with contextlib.suppress(OSError):  # A full disk would gain an empty file a try.
+                if self._path and not self._path.stat().st_size:
+                    self._path.unlink()
             self._recorder, self._retry_at = None, time.monotonic() + _RETRY_S
 
     def _snapshot_after(self, ticks: int) -> bytes | None:
@@ -79,8 +83,8 @@ class Scribe:
                     self._awaiting_snapshot = True
                 return
             if not self._recorder:
-                path, stream = create_log(self._folder)
-                logger.info("recording to %s", path)
+                self._path, stream = create_log(self._folder)
+                logger.info("recording to %s", self._path)
                 self._recorder = Recorder(stream, self._header, durable=True, listener=_announce)
             self._recorder.begin(snapshot, dropped=number - 1 - self._recorded)
         self._recorder.add(message[TIMING.size :], *TIMING.unpack_from(message))

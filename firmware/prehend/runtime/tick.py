@@ -27,7 +27,7 @@ def run_ticks(board: Board, shared: Shared) -> None:
         metronome = Metronome(board.loop.rate_hz)
         header = Header.of(board, core.memory.layout, core.table, "firmware")
         shared.header.put(header.started_at(metronome.start_ns, time.time_ns()).to_json())
-        intake = SampleIntake(shared.samples)
+        intake = SampleIntake(shared.samples, board)
         frame, live = core.frame, core.memory.live
         while not shared.stop_asked:
             frame.tick = metronome.wait()

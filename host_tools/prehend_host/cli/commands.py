@@ -61,6 +61,7 @@ def _run_text(verb: str, report: "RunReport", *more: str) -> str:
     for count, what in (
         (report.steps_failed, "Steps that the virtual wearer gave up on"),
         (report.servo_shutdowns, "Servo shutdowns"),
+        (report.samples_lost, "Lost EMG samples"),
     ):
         if count:
             lines.append(f"{what}: {count}.")
@@ -81,8 +82,8 @@ def emulate(arguments: Namespace) -> Result:
     report = emulate(_scenario(arguments), arguments.log, live=arguments.live)
     timing = (
         "A tick took {p50} µs (median), {p99} µs (99th percentile), {max} µs at most. "
-        "Missed deadlines: {missed}. Lost samples: {lost}."
-    ).format(**report.tick_us, missed=report.missed_deadlines, lost=report.samples_lost)
+        "Missed deadlines: {missed}."
+    ).format(**report.tick_us, missed=report.missed_deadlines)
     return Result(asdict(report), _run_text("Emulated", report, timing))
 
 

@@ -55,7 +55,6 @@ class Simulation:
         self._rate_hz = scenario.board.loop.rate_hz
         self._adc = Quantiser.of(scenario.board)
         self._senses_lead_off = scenario.board.adc.chip == "ads1299"
-        self._lost = 0
 
     def arm(self) -> None:
         """Run up to time 0."""
@@ -73,13 +72,9 @@ class Simulation:
         world.advance(clock_s, self.command.tone_hz)
         uv, lead_off, adc_silent = world.sample_until(clock_s)
         frame.tick, frame.buttons = self.ticks, world.buttons
-        if adc_silent:
-            frame.sample_count = frame.samples_lost = 0
-            self._lost += len(uv)
-        else:
-            frame.sample_count, frame.samples_lost, self._lost = len(uv), self._lost, 0
-            frame.lead_off = lead_off if self._senses_lead_off else 0
-            quantise(self._adc, uv, frame.samples)
+        frame.sample_count, frame.samples_lost = (0, len(uv)) if adc_silent else (len(uv), 0)
+        frame.lead_off = lead_off if self._senses_lead_off else 0
+        quantise(self._adc, uv, frame.samples)
         self._step_with_servos()
         self.ticks += 1
 
