@@ -22,5 +22,5 @@ def choices_hint(given: object, allowed: Iterable[object]) -> str:
     """The end of a message about a wrong name: its nearest spelling, and all that are allowed."""
     names = [str(name) for name in allowed]
     nearest = difflib.get_close_matches(str(given).lower(), names, n=1, cutoff=0.5)
-    guess = f"did you mean {nearest[0]}? " if nearest else ""
-    return f"{guess}Allowed: {', '.join(names)}"
+    start = f"did you mean {nearest[0]}? Allowed" if nearest else "allowed"
+    return f"{start}: {', '.join(names)}"

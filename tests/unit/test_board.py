@@ -71,6 +71,7 @@ def test_a_file_saved_by_notepad_is_the_same_board(tmp_path):
         ("grips.pinch.open = [0, 0]", ["grips.pinch.open", "thumb_rotation"]),
         ("grips.pinch.tone_hz = 523", ["taken by grips.power.tone_hz"]),
         ("limits.total_current_ma = 500", ["at least 900"]),
+        ("learning = {trace_decay = 0.99, flexion_horizon_s = 10}", ["at most 0.015", "diverge"]),
         ("format = 2", ["newer Prehend"]),
         ("loop.rate_hz = 1,5", ["not valid TOML", "line 2"]),
         pytest.param("a = " + "[" * 5000, ["nested too deeply"], id="deep"),

@@ -22,6 +22,7 @@ def check_board(board: Board) -> None:
     _check_sampling(board)
     _check_sites(board)
     _check_limits(board)
+    _check_learning(board)
     pins = {f"panel.{key}": pin for key, pin in vars(board.panel).items()}
     if board.adc.chip == "ads1299":
         pins["adc.ready_pin"] = board.adc.ready_pin
@@ -132,10 +133,17 @@ def _check_sampling(board: Board) -> None:
     if emg.signal == "raw":
         _below("emg.high_pass_hz", emg.high_pass_hz, "emg.low_pass_hz", emg.low_pass_hz)
         _below("emg.low_pass_hz", emg.low_pass_hz, "half of emg.rate_hz", emg.rate_hz / 2)
+
+
+def _check_learning(board: Board) -> None:
+    learning, loop_hz = board.learning, board.loop.rate_hz
+    _require(learning.rate_hz <= loop_hz, "learning.rate_hz", f"at most loop.rate_hz ({loop_hz})")
+    # One error is applied along the whole trace, and the sum must not overshoot it.
+    largest = 1 - learning.flexion_discount * learning.trace_decay
     _require(
-        board.learning.rate_hz <= board.loop.rate_hz,
-        "learning.rate_hz",
-        f"at most loop.rate_hz ({board.loop.rate_hz})",
+        learning.flexion_step_size <= largest + 1e-9,
+        "learning.flexion_step_size",
+        f"at most {largest:.3g} with this horizon and trace_decay, or the weights could diverge",
     )
 
 

@@ -112,6 +112,10 @@ class Learning:
     flexion_step_size: float = option(0.1, "Shared among the active features.", 0, 0.2)
     use_step_size: float = option(0.15, "The same, for the prediction of the next grip.", 0, 1)
 
+    @property
+    def flexion_discount(self) -> float:
+        return max(1 - 1 / (self.flexion_horizon_s * self.rate_hz), 0)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:

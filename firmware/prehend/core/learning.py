@@ -77,7 +77,7 @@ class Learning:
             loop_hz=board.loop.rate_hz,
             bins=learning.flexion_bins,
             top_speed=board.limits.speed_per_s,
-            flexion_discount=max(1 - 1 / (learning.flexion_horizon_s * learning.rate_hz), 0),
+            flexion_discount=learning.flexion_discount,
         )
         # The first tick is a learning step.
         self.state = memory.state(Predictions, phase=board.loop.rate_hz - learning.rate_hz)
