@@ -34,15 +34,13 @@ def export_log(log: Path, output: Path) -> ExportReport:
         positions = (_as_text(f"{joint}.position") for joint in board.joints)
         writer.writerow(["time_s", "intent", "function", *positions])
         for message in reader.messages({"/frames"}):
-            try:
-                columns = _columns(reader.header, message.json(), functions)
-            except (ValueError, KeyError, TypeError, IndexError) as error:
-                raise InputError(f"{log}: a /frames message is malformed: {error}") from None
+            with reader.decoding(message) as batch:
+                columns = _columns(reader.header, batch, functions)
             writer.writerows(zip(*columns, strict=True))
             rows += len(columns[0])
         text.detach()
         if not rows:
-            raise InputError(f"{log}: the log is {reader.ending} before its first frame")
+            raise reader.no_frames_error()
     return ExportReport(rows, str(output), reader.ending)
 
 

@@ -39,8 +39,7 @@ def replay(log: Path, overrides: Sequence[str] = ()) -> ReplayReport:
     core = _core_for(log, header, overrides)
     restored = False
     for message in reader.messages({"/snapshot", "/frames"}):
-        try:
-            content = message.json()
+        with reader.decoding(message) as content:
             if message.topic == "/frames" and restored:
                 _replay_batch(core, header, content, report)
             elif not content["closing"]:
@@ -50,10 +49,8 @@ def replay(log: Path, overrides: Sequence[str] = ()) -> ReplayReport:
             else:
                 report.weights_compared = True
                 report.identical &= core.memory.remembers(base64.b64decode(content["memory"]))
-        except (ValueError, KeyError, TypeError, IndexError) as error:
-            raise InputError(f"{log}: a {message.topic} message is malformed: {error}") from None
     if not report.ticks:
-        raise InputError(f"{log}: the log is {reader.ending} before its first frame")
+        raise reader.no_frames_error()
     report.ending = reader.ending
     return report
 

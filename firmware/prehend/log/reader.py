@@ -3,6 +3,7 @@
 import struct
 import time
 from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple, cast
 
@@ -68,7 +69,19 @@ class LogReader:
                 return header
             if not isinstance(record, records.Header):
                 raise InputError(f"{self.path}: an MCAP file, but not a Prehend log")
-        raise InputError(f"{self.path}: the log is {self.ending} before its first frame")
+        raise self.no_frames_error()
+
+    def no_frames_error(self) -> InputError:
+        return InputError(f"{self.path}: the log is {self.ending} before its first frame")
+
+    @contextmanager
+    def decoding(self, message: Message) -> Iterator[Any]:
+        """A message's content. If using it shows it to be malformed, that is bad input."""
+        try:
+            yield message.json()
+        except (ValueError, KeyError, TypeError, IndexError) as error:
+            problem = f"a {message.topic} message is malformed: {error}"
+            raise InputError(f"{self.path}: {problem}") from None
 
     def messages(self, topics: Collection[str] | None = None) -> Iterator[Message]:
         channels: dict[int, str] = {}

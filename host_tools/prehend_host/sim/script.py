@@ -50,7 +50,8 @@ def parse_fault(text: str, board: Board) -> Happening:
         problem = choices_hint(part, parts) if parts else f"{name} names no part"
         raise InputError(f"--fault {text}: {part!r} is not allowed; {problem}")
     start_s = float(form["at"])
-    end_s = start_s + float(form["lasts"] or math.inf)
+    one_sample_s = 0.999 / board.emg.rate_hz
+    end_s = start_s + (one_sample_s if name == "wild_sample" else float(form["lasts"] or math.inf))
     return Happening(name, start_s, end_s, parts.index(part) if part else 0)
 
 

@@ -137,10 +137,7 @@ class World:
         time_s = (first + np.arange(len(uv))) / board.emg.rate_hz
         lead_off, adc_silent = 0, False
         for happening in self.scenario.script:
-            name, site = happening.name, happening.part
-            end_s = happening.end_s
-            if name == "wild_sample":
-                end_s = happening.start_s + 0.999 / board.emg.rate_hz
+            name, site, end_s = happening.name, happening.part, happening.end_s
             if time_s[-1] < happening.start_s or time_s[0] >= end_s:
                 continue
             struck = (time_s >= happening.start_s) & (time_s < end_s)
